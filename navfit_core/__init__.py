@@ -8,13 +8,13 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from navfit_core.errors import InputError, NavfitError, PluginError
-    from navfit_core.harness import Harness
-    from navfit_core.hookspecs import hookimpl
-    from navfit_core.model import Batch, Finding, Trial
-    from navfit_core.offers import Loader, Policy, Scorer, Sink
-    from navfit_core.report import Report, SuiteReport, TaskResult
-    from navfit_core.version import __version__
+    from navfit_core.base.errors import InputError, NavfitError, PluginError
+    from navfit_core.base.version import __version__
+    from navfit_core.model.records import Loader, Policy, Scorer, Sink
+    from navfit_core.model.report import Report, SuiteReport, TaskResult
+    from navfit_core.model.trial import Batch, Finding, Trial
+    from navfit_core.plugins.hookspecs import hookimpl
+    from navfit_core.run.harness import Harness
 
 __all__ = [
     "Batch",
@@ -35,7 +35,15 @@ __all__ = [
     "hookimpl",
 ]
 
-_MODULES = ("version", "errors", "model", "offers", "hookspecs", "report", "harness")
+_MODULES = (
+    "base.version",
+    "base.errors",
+    "model.trial",
+    "model.records",
+    "plugins.hookspecs",
+    "model.report",
+    "run.harness",
+)
 
 if not TYPE_CHECKING:
 

@@ -1,18 +1,19 @@
 """What loaders, routers, kernels, commands and families need, beyond `navfit_core`'s own names."""
 
-from navfit_core.errors import Faults, Origin, choices, import_extra, shown_path, shown_value
-from navfit_core.family import Defect, Family, Live
-from navfit_core.files import atomic_write, file_digest, json_digest
-from navfit_core.git import git_state
-from navfit_core.jit import Kernel
-from navfit_core.model import Case, Figure, Notes, Row
-from navfit_core.offers import Command, Router
-from navfit_core.report import Change, Check, Comparison, Difference
-from navfit_core.source import Part, Source
-from navfit_core.structure import keys_of, reader_for, structure
-from navfit_core.text import counted, listed, printable, shown_number, sniff_encoding
-from navfit_core.toml import parse_toml
-from navfit_core.values import Count, Expected, Id, Ids, NonNegative, Positive, Share, Text
+from navfit_core.base.errors import Faults, Origin, choices, import_extra, shown_path, shown_value
+from navfit_core.base.files import atomic_write, file_digest, json_digest
+from navfit_core.base.git import git_state
+from navfit_core.base.jit import Kernel
+from navfit_core.base.percentile import interpolated, nearest_rank
+from navfit_core.base.structure import keys_of, reader_for, structure
+from navfit_core.base.text import counted, listed, printable, shown_number, sniff_encoding
+from navfit_core.base.toml import parse_toml
+from navfit_core.base.values import Count, Expected, Id, Ids, NonNegative, Positive, Share, Text
+from navfit_core.model.family import Defect, Family, Live
+from navfit_core.model.records import Command, Router
+from navfit_core.model.report import Change, Check, Comparison, Difference
+from navfit_core.model.source import Part, Source
+from navfit_core.model.trial import Case, Figure, Notes, Row
 
 __all__ = [
     "Case",
@@ -47,9 +48,11 @@ __all__ = [
     "file_digest",
     "git_state",
     "import_extra",
+    "interpolated",
     "json_digest",
     "keys_of",
     "listed",
+    "nearest_rank",
     "parse_toml",
     "printable",
     "reader_for",

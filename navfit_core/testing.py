@@ -4,12 +4,12 @@ from typing import Any
 
 import attrs
 
-from navfit_core.errors import Origin, PluginError, choices
-from navfit_core.family import Family
-from navfit_core.harness import Harness
-from navfit_core.offers import Loader, Policy, Router, Scorer, Sink
-from navfit_core.options import check_option_types
-from navfit_core.registry import Offer, Registry
+from navfit_core.base.errors import Origin, PluginError, choices
+from navfit_core.model.family import Family
+from navfit_core.model.records import Loader, Policy, Router, Scorer, Sink
+from navfit_core.plugins.options import check_option_types
+from navfit_core.plugins.registry import Offer, Registry
+from navfit_core.run.harness import Harness
 
 __all__ = ["check_plugin", "findings_of"]
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
-from navfit_core.errors import NavfitError, Origin
-from navfit_core.offers import Command
-from navfit_core.registry import Registry
-from navfit_core.text import printable
-from navfit_core.version import __version__
+from navfit_core.base.errors import NavfitError, Origin
+from navfit_core.base.text import printable
+from navfit_core.base.version import __version__
+from navfit_core.model.records import Command
+from navfit_core.plugins.registry import Registry
 
 _COMMANDS = ("run", "explain", "compare", "accept", "selftest", "capture", "verify", "plugins")
 

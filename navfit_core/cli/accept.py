@@ -2,12 +2,12 @@ from collections.abc import Sequence
 
 import click
 
+from navfit_core.base.errors import shown_path
+from navfit_core.base.text import counted, printable
 from navfit_core.cli.shared import progress_bar, with_project
 from navfit_core.engine.workers import Workers
-from navfit_core.errors import shown_path
 from navfit_core.gate.ledger import entries_for, write_ledger
-from navfit_core.project import Project
-from navfit_core.text import counted, printable
+from navfit_core.run.project import Project
 
 
 @click.command("accept", short_help="Write today's debt to the ledger.")

@@ -3,10 +3,10 @@ from collections.abc import Sequence
 
 import click
 
+from navfit_core.base.errors import shown_path
+from navfit_core.base.text import counted, printable, shown_number
 from navfit_core.cli.shared import progress_bar, with_project
-from navfit_core.errors import shown_path
-from navfit_core.project import Project
-from navfit_core.text import counted, printable, shown_number
+from navfit_core.run.project import Project
 
 
 @click.command("capture")

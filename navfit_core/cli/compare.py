@@ -4,17 +4,17 @@ from typing import Literal
 
 import click
 
+from navfit_core.base.errors import InputError, Origin, choices
 from navfit_core.cli.shared import asked_sinks, json_option, progress_bar, show, sink_option
-from navfit_core.config import Gate, load_config, read_config
 from navfit_core.engine.workers import Workers
-from navfit_core.errors import InputError, Origin, choices
 from navfit_core.gate.baseline import compare_reports
-from navfit_core.gate.stored import read_json, report_from
-from navfit_core.offers import Sink
-from navfit_core.options import Bound
-from navfit_core.outputs import refuse_overwriting, write_sinks
-from navfit_core.project import Project
-from navfit_core.report import Report
+from navfit_core.model.records import Sink
+from navfit_core.model.report import Report
+from navfit_core.plugins.config import Gate, load_config, read_config
+from navfit_core.plugins.options import Bound
+from navfit_core.results.stored import read_json, report_from
+from navfit_core.run.outputs import refuse_overwriting, write_sinks
+from navfit_core.run.project import Project
 
 
 @click.command("compare")

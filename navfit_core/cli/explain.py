@@ -6,13 +6,13 @@ from unicodedata import normalize
 import click
 import msgspec
 
+from navfit_core.base.errors import InputError
+from navfit_core.base.text import listed, printable, shown_number
 from navfit_core.cli.shared import json_option, progress_bar, with_project
 from navfit_core.engine.workers import Workers
-from navfit_core.errors import InputError
-from navfit_core.model import Row
-from navfit_core.project import Project
-from navfit_core.report import Report, SuiteReport
-from navfit_core.text import listed, printable, shown_number
+from navfit_core.model.report import Report, SuiteReport
+from navfit_core.model.trial import Row
+from navfit_core.run.project import Project
 
 
 @click.command("explain", short_help="Show why one task got its verdict.")

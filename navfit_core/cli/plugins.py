@@ -10,16 +10,16 @@ import attrs
 import click
 import msgspec
 
+from navfit_core.base.errors import Origin
+from navfit_core.base.structure import keys_of
+from navfit_core.base.text import printable
 from navfit_core.cli.shared import json_option
-from navfit_core.config import load_config
-from navfit_core.errors import Origin
-from navfit_core.family import Family
 from navfit_core.live.router import Common
-from navfit_core.offers import Command, Router
-from navfit_core.options import parameters
-from navfit_core.registry import HOOKS, Plugin, Registry
-from navfit_core.structure import keys_of
-from navfit_core.text import printable
+from navfit_core.model.family import Family
+from navfit_core.model.records import Command, Router
+from navfit_core.plugins.config import load_config
+from navfit_core.plugins.options import parameters
+from navfit_core.plugins.registry import HOOKS, Plugin, Registry
 
 
 @attrs.frozen

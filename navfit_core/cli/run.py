@@ -12,7 +12,7 @@ from navfit_core.cli.shared import (
     with_project,
 )
 from navfit_core.engine.workers import Workers
-from navfit_core.project import Project
+from navfit_core.run.project import Project
 
 
 @click.command("run")

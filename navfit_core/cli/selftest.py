@@ -5,13 +5,13 @@ from typing import Any
 import click
 import msgspec
 
+from navfit_core.base.errors import InputError
+from navfit_core.base.text import counted, listed, printable
 from navfit_core.cli.shared import json_option, progress_bar, with_project
 from navfit_core.engine.workers import Workers
-from navfit_core.errors import InputError
-from navfit_core.gate.remedies import remedied
-from navfit_core.gate.selftest import Planting, plant_all
-from navfit_core.project import Project, rules_of, with_packets
-from navfit_core.text import counted, listed, printable
+from navfit_core.run.project import Project, rules_of, with_packets
+from navfit_core.run.remedies import remedied
+from navfit_core.run.selftest import Planting, plant_all
 
 
 @click.command("selftest", short_help="Plant defects, and see that the gate catches them.")

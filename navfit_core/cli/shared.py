@@ -10,12 +10,12 @@ from typing import Any
 import attrs
 import click
 
-from navfit_core.config import Config, Use, load_config, read_config
-from navfit_core.errors import Origin
-from navfit_core.outputs import write_sinks
-from navfit_core.project import Project
-from navfit_core.report import Report
-from navfit_core.text import printable
+from navfit_core.base.errors import Origin
+from navfit_core.base.text import printable
+from navfit_core.model.report import Report
+from navfit_core.plugins.config import Config, Use, load_config, read_config
+from navfit_core.run.outputs import write_sinks
+from navfit_core.run.project import Project
 
 Progress = Callable[[str, float], None]
 

@@ -5,15 +5,15 @@ from typing import Any
 
 import click
 
+from navfit_core.base.errors import InputError, Origin
+from navfit_core.base.text import counted, listed, printable
 from navfit_core.cli.shared import progress_bar, with_project
-from navfit_core.config import Use
 from navfit_core.engine.workers import Workers
-from navfit_core.errors import InputError, Origin
-from navfit_core.gate.stored import read_json
-from navfit_core.outputs import write_sinks
-from navfit_core.project import Project
-from navfit_core.report import Report
-from navfit_core.text import counted, listed, printable
+from navfit_core.model.report import Report
+from navfit_core.plugins.config import Use
+from navfit_core.results.stored import read_json
+from navfit_core.run.outputs import write_sinks
+from navfit_core.run.project import Project
 
 
 @click.command("verify", short_help="Recompute the records in a folder.")

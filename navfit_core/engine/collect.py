@@ -6,13 +6,13 @@ from collections.abc import Iterable
 import attrs
 import numpy as np
 
-from navfit_core.engine.rows import RowSpool
-from navfit_core.engine.table import Table
-from navfit_core.engine.tally import WORST_SHOWN, Tally
-from navfit_core.errors import Faults, InputError, Origin
-from navfit_core.model import Notes, Row
-from navfit_core.report import CaseResult
-from navfit_core.text import counted, listed
+from navfit_core.base.errors import Faults, InputError, Origin
+from navfit_core.base.text import counted, listed
+from navfit_core.engine.batch import WORST_SHOWN, Tally
+from navfit_core.model.report import CaseResult
+from navfit_core.model.trial import Notes, Row
+from navfit_core.results.columns import Table
+from navfit_core.results.rows import RowSpool
 
 
 @attrs.frozen(kw_only=True, eq=False)

@@ -7,12 +7,12 @@ from typing import Any
 
 import attrs
 
-from navfit_core.engine.rubric import Rubric
+from navfit_core.base.errors import NavfitError, shown_value
 from navfit_core.engine.score import Column, score
-from navfit_core.errors import NavfitError, shown_value
-from navfit_core.model import Axis, Batch, Finding, Trial
-from navfit_core.offers import Policy
-from navfit_core.options import Bound
+from navfit_core.model.records import Policy
+from navfit_core.model.trial import Axis, Batch, Finding, Trial
+from navfit_core.plugins.options import Bound
+from navfit_core.plugins.rubric import Rubric
 
 # A trial's level on an axis is the highest among its findings.
 PASS, EXEMPT, UNAVAILABLE, FAIL, TIMEOUT = range(5)

@@ -16,13 +16,13 @@ from typing import Any
 
 import attrs
 
-from navfit_core.config import SuiteConfig, Use
-from navfit_core.engine.plan import Plan, plan_for
+from navfit_core.base.errors import InputError, NavfitError, Origin, PluginError, import_extra
 from navfit_core.engine.workers import Outcome, outcome_of
-from navfit_core.errors import InputError, NavfitError, Origin, PluginError, import_extra
-from navfit_core.family import Family
-from navfit_core.registry import Registry
-from navfit_core.source import Part, Source
+from navfit_core.model.family import Family
+from navfit_core.model.source import Part, Source
+from navfit_core.plugins.config import SuiteConfig, Use
+from navfit_core.plugins.plan import Plan, plan_for
+from navfit_core.plugins.registry import Registry
 
 
 @attrs.frozen(eq=False)

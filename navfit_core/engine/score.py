@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from navfit_core.engine.rubric import RESERVED, Rubric
-from navfit_core.errors import shown_value
-from navfit_core.model import Batch
-from navfit_core.offers import Scorer
-from navfit_core.options import Bound
+from navfit_core.base.errors import shown_value
+from navfit_core.model.records import Scorer
+from navfit_core.model.trial import Batch
+from navfit_core.plugins.options import Bound
+from navfit_core.plugins.rubric import RESERVED, Rubric
 
 Column = list[float | None]
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from unicodedata import normalize
 
+from navfit_core.base.text import listed
 from navfit_core.engine.collect import Collected, collect
-from navfit_core.engine.plan import Plan
-from navfit_core.engine.table import UNLABELLED, summarise, summarise_groups
 from navfit_core.engine.workers import Workers, tallies
-from navfit_core.model import Batch
-from navfit_core.report import SuiteReport
-from navfit_core.source import Part
-from navfit_core.text import listed
+from navfit_core.model.report import SuiteReport
+from navfit_core.model.source import Part
+from navfit_core.model.trial import Batch
+from navfit_core.plugins.plan import Plan
+from navfit_core.results.columns import UNLABELLED, summarise, summarise_groups
 
 
 def score_suite(

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from navfit_core.engine.plan import Plan
-from navfit_core.engine.tally import Tally, tally_of
-from navfit_core.errors import InputError
-from navfit_core.model import Batch
-from navfit_core.source import Part
+from navfit_core.base.errors import InputError
+from navfit_core.engine.batch import Tally, tally_of
+from navfit_core.model.source import Part
+from navfit_core.model.trial import Batch
+from navfit_core.plugins.plan import Plan
 
 if TYPE_CHECKING:
     from navfit_core.engine.pools import Pool

@@ -6,14 +6,14 @@ from typing import Literal
 
 import attrs
 
-from navfit_core.config import Gate
-from navfit_core.engine.plan import Plan
+from navfit_core.base.errors import InputError, Origin
 from navfit_core.engine.suite import score_suite
-from navfit_core.engine.table import Table, summarise
-from navfit_core.errors import InputError, Origin
 from navfit_core.gate.regressions import regressions_only
-from navfit_core.gate.stored import is_report, read_json, report_from
-from navfit_core.report import Report, SuiteReport
+from navfit_core.model.report import Report, SuiteReport
+from navfit_core.plugins.config import Gate
+from navfit_core.plugins.plan import Plan
+from navfit_core.results.columns import Table, summarise
+from navfit_core.results.stored import is_report, read_json, report_from
 
 
 def read_baseline(

@@ -5,11 +5,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from navfit_core.config import Gate
-from navfit_core.engine.table import Table
-from navfit_core.errors import Origin, choices
-from navfit_core.report import Check, Comparison, SuiteReport
-from navfit_core.text import shown_number
+from navfit_core.base.errors import Origin, choices
+from navfit_core.base.text import shown_number
+from navfit_core.model.report import Check, Comparison, SuiteReport
+from navfit_core.plugins.config import Gate
+from navfit_core.results.columns import Table
 
 # A mean of exactly 0.3 may come out as 0.29999999999999993.
 _ROUNDING = 1e-12

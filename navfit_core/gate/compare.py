@@ -7,14 +7,14 @@ from typing import Any
 import attrs
 import numpy as np
 
-from navfit_core.engine.table import UNLABELLED, Table, value_of
-from navfit_core.errors import InputError
-from navfit_core.family import Family
-from navfit_core.gate.shortfall import beyond, faults_of, kinds_of, missing_of
+from navfit_core.base.errors import InputError
+from navfit_core.base.text import counted, listed, shown_number
 from navfit_core.gate.statistics import ALPHA, holm, infer
-from navfit_core.model import Figure, Row
-from navfit_core.report import Change, Comparison, Difference, SuiteReport
-from navfit_core.text import counted, listed, shown_number
+from navfit_core.gate.worse import beyond, faults_of, kinds_of, missing_of
+from navfit_core.model.family import Family
+from navfit_core.model.report import Change, Comparison, Difference, SuiteReport
+from navfit_core.model.trial import Figure, Row
+from navfit_core.results.columns import UNLABELLED, Table, value_of
 
 _PASS_RATE = Figure("pass_rate", "pass_rate")
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from navfit_core.gate.shortfall import faults_of
-from navfit_core.model import Row
-from navfit_core.report import Change, Comparison, Failure, SuiteReport
-from navfit_core.text import listed
+from navfit_core.base.text import listed
+from navfit_core.gate.worse import faults_of
+from navfit_core.model.report import Change, Comparison, Failure, SuiteReport
+from navfit_core.model.trial import Row
 
 
 def failure_of(suite: SuiteReport, row: Row, reason: str | None) -> Failure:

@@ -7,15 +7,15 @@ from typing import Any
 
 import attrs
 
-from navfit_core.errors import Origin
-from navfit_core.files import atomic_write, read_bytes
-from navfit_core.gate.shortfall import beyond, kinds_of, missing_of
-from navfit_core.model import Row
-from navfit_core.report import SuiteReport
-from navfit_core.structure import structure
-from navfit_core.text import decode_text
-from navfit_core.toml import parse_toml
-from navfit_core.values import Expected, Id, Ids
+from navfit_core.base.errors import Origin
+from navfit_core.base.files import atomic_write, read_bytes
+from navfit_core.base.structure import structure
+from navfit_core.base.text import decode_text
+from navfit_core.base.toml import parse_toml
+from navfit_core.base.values import Expected, Id, Ids
+from navfit_core.gate.worse import beyond, kinds_of, missing_of
+from navfit_core.model.report import SuiteReport
+from navfit_core.model.trial import Row
 
 LEDGER_NAME = "navfit-debt.toml"
 LEDGER_FORMAT = 1

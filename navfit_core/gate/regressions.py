@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import attrs
 
-from navfit_core.config import Gate
-from navfit_core.engine.tally import WORST_SHOWN
+from navfit_core.base.text import counted, shown_number
+from navfit_core.engine.batch import WORST_SHOWN
 from navfit_core.gate.compare import compare
 from navfit_core.gate.failures import absences, failure_of, in_words
 from navfit_core.gate.verdict import UNPAIRED, by_task, verdict_of
-from navfit_core.report import Check, Comparison, SuiteReport
-from navfit_core.text import counted, shown_number
+from navfit_core.model.report import Check, Comparison, SuiteReport
+from navfit_core.plugins.config import Gate
 
 
 def check_baseline(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from navfit_core.jit import Kernel
+from navfit_core.base.jit import Kernel
 
 
 @Kernel

@@ -6,9 +6,9 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from navfit_core.family import Percentile
 from navfit_core.gate.resampling import chosen_sums, drawn_counts, drawn_sums
-from navfit_core.model import Figure
+from navfit_core.model.family import Percentile
+from navfit_core.model.trial import Figure
 
 DRAWS = 10_000
 SEED = 1234

@@ -6,24 +6,24 @@ from typing import Any
 import attrs
 import numpy as np
 
-from navfit_core.config import Gate
+from navfit_core.base.errors import Origin
+from navfit_core.base.text import counted, listed
+from navfit_core.engine.batch import WORST_SHOWN
 from navfit_core.engine.collect import Collected
 from navfit_core.engine.judge import UNAVAILABLE
-from navfit_core.engine.tally import WORST_SHOWN
-from navfit_core.errors import Origin
 from navfit_core.gate.bounds import Spelling, check_bounds, check_drops
-from navfit_core.gate.expectations import check_cases
+from navfit_core.gate.cases import check_cases
 from navfit_core.gate.failures import absences, failure_of, in_words
 from navfit_core.gate.ledger import Ledger, key_of
-from navfit_core.gate.shortfall import kinds_of
-from navfit_core.report import (
+from navfit_core.gate.worse import kinds_of
+from navfit_core.model.report import (
     Check,
     Comparison,
     LedgerResult,
     SuiteReport,
     Verdict,
 )
-from navfit_core.text import counted, listed
+from navfit_core.plugins.config import Gate
 
 UNPAIRED = ("new", "redefined")
 

@@ -8,13 +8,13 @@ from urllib.parse import quote
 import attrs
 import msgspec
 
-from navfit_core.engine.plan import Plan
-from navfit_core.files import absolute, json_digest
+from navfit_core.base.files import absolute, json_digest
+from navfit_core.base.text import counted
 from navfit_core.live.journal import Entry, Key, open_journal, read_capture
 from navfit_core.live.router import LiveRouter, router_of
-from navfit_core.model import Batch, Notes
-from navfit_core.source import Part, Source
-from navfit_core.text import counted
+from navfit_core.model.source import Part, Source
+from navfit_core.model.trial import Batch, Notes
+from navfit_core.plugins.plan import Plan
 
 Progress = Callable[[str, float], None]
 
@@ -71,7 +71,7 @@ def capture(plan: Plan, *, progress: Progress, reuse: bool = False, fresh: bool 
     finished = read_capture(path)
     if reuse and sorted(entry.key for entry in finished) == sorted(calls):
         return Capture(path, router, finished)
-    from navfit_core.live.lanes import ask_all
+    from navfit_core.live.concurrency import ask_all
 
     with open_journal(path, fresh=fresh) as journal:
 

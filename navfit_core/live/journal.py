@@ -9,9 +9,9 @@ from typing import Any, BinaryIO, Literal, NamedTuple
 
 import attrs
 
-from navfit_core.errors import InputError, Origin
-from navfit_core.files import atomic_write, read_bytes
-from navfit_core.structure import structure
+from navfit_core.base.errors import InputError, Origin
+from navfit_core.base.files import atomic_write, read_bytes
+from navfit_core.base.structure import structure
 
 FORMAT = 1
 

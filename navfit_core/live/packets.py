@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from navfit_core.errors import InputError, Origin, shown_value
+from navfit_core.base.errors import InputError, Origin, shown_value
 from navfit_core.live.router import LiveRouter
-from navfit_core.source import Source
+from navfit_core.model.source import Source
 
 _MESSAGE_LENGTH = 600
 

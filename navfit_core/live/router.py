@@ -8,15 +8,15 @@ from typing import Any
 
 import attrs
 
-from navfit_core.engine.plan import Plan
-from navfit_core.errors import InputError, Origin, choices
-from navfit_core.family import Live
-from navfit_core.files import file_digest, json_digest
+from navfit_core.base.errors import InputError, Origin, choices
+from navfit_core.base.files import file_digest, json_digest
+from navfit_core.base.structure import keys_of, structure
+from navfit_core.base.values import Count, Expected, Positive, read_int
 from navfit_core.live.secrets import SECRET_NAME, Secrets, expanded
-from navfit_core.offers import Router
-from navfit_core.options import Bound, bind, parameters
-from navfit_core.structure import keys_of, structure
-from navfit_core.values import Count, Expected, Positive, read_int
+from navfit_core.model.family import Live
+from navfit_core.model.records import Router
+from navfit_core.plugins.options import Bound, bind, parameters
+from navfit_core.plugins.plan import Plan
 
 _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts", ".rb", ".pl")
 

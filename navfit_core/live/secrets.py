@@ -10,7 +10,7 @@ from urllib.parse import quote, quote_plus
 
 import attrs
 
-from navfit_core.errors import Origin
+from navfit_core.base.errors import Origin
 
 _REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
 SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)$", re.IGNORECASE)

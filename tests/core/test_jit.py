@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from navfit_core import NavfitError
-from navfit_core.jit import WORTH_COMPILING, Kernel
-from navfit_core.text import counted
+from navfit_core.base.jit import WORTH_COMPILING, Kernel
+from navfit_core.base.text import counted
 
 
 def first(values):
@@ -15,7 +15,7 @@ def first(values):
 
 def test_small_work_is_interpreted_and_a_large_files_batches_add_up(monkeypatch):
     monkeypatch.delenv("NAVFIT_JIT", raising=False)
-    monkeypatch.setattr("navfit_core.jit._compile", lambda source: lambda values: "compiled")
+    monkeypatch.setattr("navfit_core.base.jit._compile", lambda source: lambda values: "compiled")
     kernel, values = Kernel(first), np.ones(1)
     assert {kernel.run(WORTH_COMPILING // 100, values) for _ in range(500)} == {1}
     assert [kernel.run(WORTH_COMPILING // 2, values) for _ in range(2)] == [1, "compiled"]

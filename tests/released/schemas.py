@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import attrs
 
 from navfit_core import Loader, SuiteReport
-from navfit_core.config import Suite, Use
 from navfit_core.kit import (
     Case,
     Count,
@@ -22,9 +21,10 @@ from navfit_core.kit import (
     Text,
     keys_of,
 )
-from navfit_core.options import parameters
-from navfit_core.registry import Registry
-from navfit_core.report import REPORT_FORMAT, Verdict
+from navfit_core.model.report import REPORT_FORMAT, Verdict
+from navfit_core.plugins.config import Suite, Use
+from navfit_core.plugins.options import parameters
+from navfit_core.plugins.registry import Registry
 
 TEXT = {"type": "string"}
 ID = {"type": ["string", "integer"]}

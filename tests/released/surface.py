@@ -8,14 +8,14 @@ import click
 import navfit_core
 import navfit_core.kit
 import navfit_core.testing
-from navfit_core import hookspecs
 from navfit_core.cli import navfit
-from navfit_core.config import Gate, Suite
 from navfit_core.kit import Command, Family, keys_of
 from navfit_core.live.router import Common
-from navfit_core.options import parameters
-from navfit_core.registry import HOOKS, Registry
-from navfit_core.source import Limits
+from navfit_core.model.source import Limits
+from navfit_core.plugins import hookspecs
+from navfit_core.plugins.config import Gate, Suite
+from navfit_core.plugins.options import parameters
+from navfit_core.plugins.registry import HOOKS, Registry
 from tests.released.schemas import schemas
 
 

@@ -43,7 +43,7 @@ def test_a_capture_still_scores(navfit):
 
 
 def test_records_still_verify_under_a_later_version(navfit, monkeypatch):
-    monkeypatch.setattr("navfit_core.provenance.__version__", "99.0")
+    monkeypatch.setattr("navfit_core.run.provenance.__version__", "99.0")
     result = navfit("verify", "records")
     assert (result.status, result.out.count("matches")) == (0, 4)
     assert "other versions" in result.err

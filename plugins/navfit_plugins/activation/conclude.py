@@ -8,10 +8,9 @@ import attrs
 import numpy as np
 
 from navfit_core import InputError, SuiteReport
-from navfit_core.kit import Check, Row, choices, counted, listed, shown_number
+from navfit_core.kit import Check, Row, choices, counted, listed, nearest_rank, shown_number
 from navfit_plugins.activation.settings import ActivationSettings, PaddingPair, Thresholds
 from navfit_plugins.activation.tokens import FIGURES, TOKENS
-from navfit_plugins.kernels.percentile import nearest_rank
 
 # For each gate: its figures, with the threshold that is the ceiling of each.
 _CEILINGS = {

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from navfit_core import Loader, Policy, Scorer, hookimpl
-from navfit_core.kit import Family
+from navfit_core.kit import Family, nearest_rank
 from navfit_plugins.activation.compare import compare
 from navfit_plugins.activation.conclude import conclude
 from navfit_plugins.activation.defects import DEFECTS
@@ -14,7 +14,6 @@ from navfit_plugins.activation.policies import GUARDS, POLICIES, without_packet
 from navfit_plugins.activation.scorers import SCORER
 from navfit_plugins.activation.settings import ActivationSettings
 from navfit_plugins.activation.tokens import o200k_base, token_counter
-from navfit_plugins.kernels.percentile import nearest_rank
 
 
 @hookimpl

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import attrs
 
 from navfit_core.kit import Faults, Id, Origin, keys_of, listed, structure
-from navfit_plugins.discovery.values import Amount, Fraction, Name, Point, Size, Whole
+from navfit_plugins.discovery.field_types import Amount, Fraction, Name, Point, Size, Whole
 
 
 @attrs.frozen(kw_only=True)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import attrs
 
 from navfit_core.kit import Faults, Id, Origin, choices, structure
-from navfit_plugins.discovery.values import Amount, Date, Point, Short, Size, Whole
+from navfit_plugins.discovery.field_types import Amount, Date, Point, Short, Size, Whole
 from navfit_plugins.shared.strict import Flag
 
 Layer = Literal["data", "provider", "normalization", "presentation", "runtime"]

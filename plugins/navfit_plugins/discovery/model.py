@@ -6,8 +6,8 @@ import attrs
 
 from navfit_core.kit import Count, Id
 from navfit_plugins.discovery.cases import ReviewedCase
+from navfit_plugins.discovery.field_types import Name
 from navfit_plugins.discovery.manifest import Layer, Observation
-from navfit_plugins.discovery.values import Name
 
 
 @attrs.frozen(kw_only=True)

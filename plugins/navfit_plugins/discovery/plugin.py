@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from navfit_core import Loader, Policy, Scorer, hookimpl
-from navfit_core.kit import Family
+from navfit_core.kit import Family, nearest_rank
 from navfit_plugins.discovery.baseline import read_baseline
 from navfit_plugins.discovery.compare import compare
 from navfit_plugins.discovery.conclude import conclude
@@ -14,7 +14,6 @@ from navfit_plugins.discovery.policies import GUARDS, POLICIES, without_packet
 from navfit_plugins.discovery.scorers import SCORER
 from navfit_plugins.discovery.settings import DiscoverySettings
 from navfit_plugins.discovery.vitest import is_vitest, vitest
-from navfit_plugins.kernels.percentile import nearest_rank
 
 
 @hookimpl

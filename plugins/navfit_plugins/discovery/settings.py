@@ -6,7 +6,7 @@ import attrs
 
 from navfit_core.kit import Ids
 from navfit_plugins.discovery.cases import Budgets
-from navfit_plugins.discovery.values import Name
+from navfit_plugins.discovery.field_types import Name
 
 
 @attrs.frozen(kw_only=True)

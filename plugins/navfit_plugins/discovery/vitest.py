@@ -18,7 +18,7 @@ from navfit_plugins.discovery.loader import (
     task_records,
 )
 from navfit_plugins.discovery.model import DiscoveryPacket, DiscoveryTask, Entry, Outcome
-from navfit_plugins.formats import peek, read_document
+from navfit_plugins.inputs import peek, read_document
 from navfit_plugins.shared.strict import Flag
 
 _OWN_KEY = re.compile(r'"(testResults|numTotalTestSuites)"\s*:')

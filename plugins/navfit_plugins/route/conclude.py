@@ -7,8 +7,8 @@ import attrs
 
 from navfit_core import SuiteReport
 from navfit_core.kit import counted, listed
-from navfit_plugins.route.mends import MENDABLE
-from navfit_plugins.route.ranked import TIE_ENDS
+from navfit_plugins.route.gold.near_misses import MENDABLE
+from navfit_plugins.route.metrics.ranked import TIE_ENDS
 
 _MANY_NEAR_MISSES = 0.1
 """A share of the tasks that failed."""

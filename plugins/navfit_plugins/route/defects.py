@@ -7,8 +7,8 @@ import attrs
 
 from navfit_core import Trial
 from navfit_core.kit import Defect
-from navfit_plugins.kernels.matching import Ranking
-from navfit_plugins.route.matching import finders
+from navfit_plugins.route.gold.matching import finders
+from navfit_plugins.route.kernels.matching import Ranking
 from navfit_plugins.route.model import SelectedRow
 from navfit_plugins.shared.defects import Trials, omit_packet, with_packet
 

@@ -5,7 +5,7 @@ from itertools import chain, compress, repeat
 
 from navfit_core import Finding, Trial
 from navfit_core.kit import Row, listed, shown_number
-from navfit_plugins.route.mends import mend
+from navfit_plugins.route.gold.near_misses import mend
 from navfit_plugins.route.model import Graded, RoutePacket
 
 _NO_PACKET = RoutePacket()

@@ -2,18 +2,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from navfit_core import Loader, Policy, Scorer, hookimpl
-from navfit_core.kit import Family, Live
-from navfit_plugins.kernels.percentile import nearest_rank
+from navfit_core.kit import Family, Live, nearest_rank
 from navfit_plugins.route.conclude import conclude
 from navfit_plugins.route.defects import DEFECTS
 from navfit_plugins.route.describe import describe, explain, hint, identity
-from navfit_plugins.route.judged.loaders import LOADERS
+from navfit_plugins.route.metrics.ranked import METRICS
+from navfit_plugins.route.metrics.scorers import SCORERS
 from navfit_plugins.route.model import RoutePacket, RouteTask
 from navfit_plugins.route.policies import GUARDS, POLICIES
-from navfit_plugins.route.ranked import METRICS
-from navfit_plugins.route.scorers import SCORERS
 from navfit_plugins.route.settings import RouteSettings
 from navfit_plugins.route.transcripts.plugin import remark
+from navfit_plugins.route.trec.loaders import LOADERS
 
 
 def _request(task: RouteTask) -> dict[str, Any]:

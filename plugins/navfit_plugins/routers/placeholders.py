@@ -7,7 +7,7 @@ from typing import Any
 
 from navfit_core import InputError
 from navfit_core.kit import choices
-from navfit_plugins.formats import pick
+from navfit_plugins.inputs import pick
 
 Request = dict[str, Any]
 

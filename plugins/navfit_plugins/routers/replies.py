@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from navfit_core.kit import sniff_encoding
-from navfit_plugins.formats import pick
+from navfit_plugins.inputs import pick
 
 Ask = Callable[[dict[str, Any]], Awaitable[Any]]
 Started = AbstractAsyncContextManager[Ask]

@@ -7,7 +7,7 @@ from navfit_plugins.sinks.html import html
 from navfit_plugins.sinks.junit import junit
 from navfit_plugins.sinks.markdown import markdown
 from navfit_plugins.sinks.records import records
-from navfit_plugins.sinks.rows import csv, jsonl
+from navfit_plugins.sinks.tables import csv, jsonl
 from navfit_plugins.sinks.terminal import terminal
 
 

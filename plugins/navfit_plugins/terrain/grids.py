@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navfit_core.kit import Origin, Source, choices, shown_value
-from navfit_plugins.formats import read_text
+from navfit_plugins.inputs import read_text
 
 MOST_CELLS = 16384**2
 

@@ -22,7 +22,7 @@ from navfit_core.kit import (
     shown_value,
     structure,
 )
-from navfit_plugins.formats import peek, read_lines
+from navfit_plugins.inputs import peek, read_lines
 from navfit_plugins.terrain.grids import read_map
 from navfit_plugins.terrain.model import TerrainTask
 from navfit_plugins.terrain.routes import Tasks, with_routes

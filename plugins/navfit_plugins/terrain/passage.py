@@ -22,7 +22,7 @@ from navfit_core.kit import (
     atomic_write,
     structure,
 )
-from navfit_plugins.formats import pick
+from navfit_plugins.inputs import pick
 from navfit_plugins.terrain.cells import read_cells
 from navfit_plugins.terrain.grids import MOST_CELLS
 from navfit_plugins.terrain.ground import Atlas

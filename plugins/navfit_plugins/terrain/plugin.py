@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
 from navfit_core import Loader, Policy, Scorer, hookimpl
-from navfit_core.kit import Family
-from navfit_plugins.kernels.percentile import interpolated, nearest_rank
+from navfit_core.kit import Family, interpolated, nearest_rank
 from navfit_plugins.terrain.compare import compare
 from navfit_plugins.terrain.conclude import conclude
 from navfit_plugins.terrain.defects import DEFECTS

@@ -10,7 +10,7 @@ import attrs
 
 from navfit_core import Batch, Trial
 from navfit_core.kit import Id, Notes, Origin, Part, Source, structure
-from navfit_plugins.formats import join, peek, read_lines, read_packets
+from navfit_plugins.inputs import join, peek, read_lines, read_packets
 from navfit_plugins.terrain.cells import cells_in_lines
 from navfit_plugins.terrain.ground import Atlas
 from navfit_plugins.terrain.model import Audit, Portion, TerrainTask

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from navfit_core.kit import Id, Origin, Source, counted, listed, structure
-from navfit_plugins.formats import read_document
+from navfit_plugins.inputs import read_document
 from navfit_plugins.trajectory.geometry import Floats, Points
 from navfit_plugins.trajectory.model import Anchors, Keepout, Step
 from navfit_plugins.trajectory.scene import Scene

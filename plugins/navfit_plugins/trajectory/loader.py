@@ -6,7 +6,7 @@ import attrs
 
 from navfit_core import Batch
 from navfit_core.kit import Notes, Origin, Source, choices, listed
-from navfit_plugins.formats import join, read_tasks
+from navfit_plugins.inputs import join, read_tasks
 from navfit_plugins.trajectory.grounding import read_pins
 from navfit_plugins.trajectory.model import TrajectoryTask
 from navfit_plugins.trajectory.questions import is_questions, read_questions

@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
 from navfit_core import Loader, Policy, Scorer, hookimpl
-from navfit_core.kit import Family
-from navfit_plugins.kernels.percentile import nearest_rank
+from navfit_core.kit import Family, nearest_rank
 from navfit_plugins.trajectory.defects import DEFECTS
 from navfit_plugins.trajectory.describe import describe, explain, hint, identity, remark
 from navfit_plugins.trajectory.drawing import draw

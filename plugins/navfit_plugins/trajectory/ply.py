@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from navfit_core.kit import Faults, Origin, Source, counted, shown_value
-from navfit_plugins.formats import peek, read_text
+from navfit_plugins.inputs import peek, read_text
 from navfit_plugins.trajectory.geometry import Points
 
 Line = tuple[int, list[str]]

@@ -7,7 +7,7 @@ from pathlib import Path
 import attrs
 
 from navfit_core.kit import Faults, Id, Origin, Source, Text, structure
-from navfit_plugins.formats import peek, read_records
+from navfit_plugins.inputs import peek, read_records
 from navfit_plugins.trajectory.model import TrajectoryTask
 
 

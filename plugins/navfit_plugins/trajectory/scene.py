@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from navfit_core.kit import Faults, Origin, Source, json_digest, shown_value
-from navfit_plugins.formats import read_lines
+from navfit_plugins.inputs import read_lines
 from navfit_plugins.trajectory.geometry import FARTHEST_M, Floats
 from navfit_plugins.trajectory.sentence import words_of
 

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from navfit_core.kit import Faults, Notes, Origin, Source, Text, listed, structure
-from navfit_plugins.formats import read_document, read_packets, read_records
+from navfit_plugins.inputs import read_document, read_packets, read_records
 from navfit_plugins.trajectory.model import Track, TrajectoryPacket, TrajectoryTask
 from navfit_plugins.trajectory.ply import read_ply
 

@@ -2,10 +2,10 @@ import attrs
 import pytest
 
 from navfit_core import Harness
-from navfit_core.config import Gate
-from navfit_core.engine.table import Table
-from navfit_core.errors import Origin
+from navfit_core.base.errors import Origin
 from navfit_core.gate.bounds import check_bounds
+from navfit_core.plugins.config import Gate
+from navfit_core.results.columns import Table
 from tests.rows import config, failed_checks, row
 
 ROWS = [row("a", wall_ms=100), row("b", wall_ms=9000), row("c", "ab", wall_ms=5), row("d", "")]

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from navfit_core.base.percentile import interpolated
 from navfit_core.gate.statistics import holm, infer
 from navfit_core.kit import Figure
-from navfit_plugins.kernels.percentile import interpolated
 
 MEAN = Figure("m", "m")
 MEDIAN = Figure("m", "m", "percentile", 50)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from navfit_plugins.route.judged import answers
+from navfit_plugins.route.trec import answers
 
 QRELS = "q1 0 a 1\nq1 0 b 0\nq2 0 c 2\n"
 RUN = "q1 Q0 b 1 2.5 r\nq1 Q0 a 2 1.5 r\nq2 Q0 c 1 9 r\n"

@@ -6,7 +6,7 @@ import re
 import pytest
 import pytrec_eval
 
-from navfit_plugins.route.spellings import spelt
+from navfit_plugins.route.metrics.metric_names import spelt
 
 _OFFERED = re.compile(
     r"map|Rprec|bpref|recip_rank|ndcg|set_(P|recall|F)|(P|recall|ndcg_cut|map_cut|success)_\d+"

@@ -7,7 +7,8 @@ import attrs
 import pytest
 
 from navfit_core import Report
-from navfit_plugins.sinks import junit, rows
+from navfit_plugins.sinks import junit
+from navfit_plugins.sinks import tables as rows
 
 
 def read_csv():

@@ -3,8 +3,8 @@
 import shlex
 from collections.abc import Iterator
 
+from navfit_plugins.route.transcripts import log_values as v
 from navfit_plugins.route.transcripts import paths
-from navfit_plugins.route.transcripts import values as v
 from navfit_plugins.route.transcripts.effects import Effects, Search, Style
 from navfit_plugins.route.transcripts.model import Call
 from navfit_plugins.route.transcripts.programs import of_shell, patched

@@ -9,11 +9,11 @@ import attrs
 
 from navfit_core import Batch, Trial
 from navfit_core.kit import Faults, Notes, Origin, Source, shown_path
-from navfit_plugins.formats import Layout, join, read_tasks
-from navfit_plugins.route.matching import finders
+from navfit_plugins.inputs import Layout, join, read_tasks
+from navfit_plugins.route.gold.matching import finders
 from navfit_plugins.route.model import RoutePacket, RouteTask
+from navfit_plugins.route.transcripts import log_values as v
 from navfit_plugins.route.transcripts import paths
-from navfit_plugins.route.transcripts import values as v
 from navfit_plugins.route.transcripts.agents import FORMATS
 from navfit_plugins.route.transcripts.caveats import Caveats
 from navfit_plugins.route.transcripts.logs import log_format, read_log

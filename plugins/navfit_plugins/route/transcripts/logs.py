@@ -8,7 +8,7 @@ from typing import Any
 
 from navfit_core import InputError
 from navfit_core.kit import Faults, Origin, Source
-from navfit_plugins.formats import byte_lines, json_line, read_document
+from navfit_plugins.inputs import byte_lines, json_line, read_document
 from navfit_plugins.route.transcripts.agents import FORMATS
 from navfit_plugins.route.transcripts.model import Format, Log, Table
 

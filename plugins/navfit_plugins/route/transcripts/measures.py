@@ -5,7 +5,7 @@ from typing import Any
 
 from navfit_core import Batch, Trial
 from navfit_core.kit import Row
-from navfit_plugins.route.matching import matched
+from navfit_plugins.route.gold.matching import matched
 from navfit_plugins.route.model import RoutePacket
 from navfit_plugins.route.transcripts.names import LISTS, ListName
 from navfit_plugins.route.transcripts.trail import Step

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from navfit_core import Batch, Loader, Scorer, SuiteReport, hookimpl
 from navfit_core.kit import Figure, Ids, Source
-from navfit_plugins.formats import Layout, peek
+from navfit_plugins.inputs import Layout, peek
 from navfit_plugins.route.transcripts.names import LISTS, Kind, ListName, ProgramKind
 
 # Near its start, every log has one of these. Only then is a file worth parsing.

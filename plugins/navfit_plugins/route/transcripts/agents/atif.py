@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import attrs
 
 from navfit_core.kit import Origin
-from navfit_plugins.route.transcripts import values as v
+from navfit_plugins.route.transcripts import log_values as v
 from navfit_plugins.route.transcripts.model import UNKNOWN, Call, Format, Log, Result, Run, Table
 
 _DEEPEST = 20

@@ -1,6 +1,6 @@
 """The events that `codex exec --json` prints."""
 
-from navfit_plugins.route.transcripts import values as v
+from navfit_plugins.route.transcripts import log_values as v
 from navfit_plugins.route.transcripts.model import (
     COMPLETE,
     TRUNCATED,

@@ -3,7 +3,7 @@
 import re
 
 from navfit_core.kit import Origin
-from navfit_plugins.route.transcripts import values as v
+from navfit_plugins.route.transcripts import log_values as v
 from navfit_plugins.route.transcripts.model import (
     COMPLETE,
     TRUNCATED,

@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from navfit_plugins.route.transcripts import values as v
+from navfit_plugins.route.transcripts import log_values as v
 from navfit_plugins.route.transcripts.model import (
     COMPLETE,
     TRUNCATED,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from navfit_plugins.route.transcripts import values as v
+from navfit_plugins.route.transcripts import log_values as v
 from navfit_plugins.route.transcripts.agents.spans import LAYOUTS, Span, spans_of
 from navfit_plugins.route.transcripts.model import (
     COMPLETE,

@@ -1,7 +1,7 @@
 """SWE-agent's `.traj` files."""
 
 from navfit_core.kit import Origin
-from navfit_plugins.route.transcripts import values as v
+from navfit_plugins.route.transcripts import log_values as v
 from navfit_plugins.route.transcripts.model import (
     COMPLETE,
     TRUNCATED,

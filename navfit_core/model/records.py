@@ -1,0 +1,100 @@
+"""The named records that plugins yield.
+
+A function's keyword-only parameters are its options in the config, checked against their types.
+A `Path` option is relative to the config. The first line of its docstring describes it.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from navfit_core.model.source import Part, Source
+from navfit_core.model.trial import Axis, Batch, Figure, Finding
+
+if TYPE_CHECKING:
+    from collections.abc import Awaitable
+
+
+@attrs.frozen
+class Loader:
+    """`function(source)` yields batches of trials."""
+
+    name: str
+    function: Callable[..., Iterable[Batch | Part]]
+    recognises: Callable[[Source], bool] | None = attrs.field(default=None, kw_only=True)
+    """Asked where a suite names no loader and its family lists this one."""
+    judgements: bool = attrs.field(default=False, kw_only=True)
+    """The tasks are relevance judgements, which ask for no complete packet."""
+    default_metrics: Sequence[str] = attrs.field(default=(), kw_only=True)
+    """Scorers that a suite gets where it names no `metrics` of its own."""
+    scorers: Sequence[str] = attrs.field(default=(), kw_only=True)
+    """Scorers that a suite always gets."""
+    compared: Sequence[str] = attrs.field(default=(), kw_only=True)
+    """Options that change what a packet means, so that a baseline must have the same."""
+
+
+@attrs.frozen
+class Scorer:
+    """`function(batch)` returns columns by name, with a value for each trial. It never decides.
+
+    A column holds numbers, with None for unavailable. It is reported for each task, and the
+    summary has its mean unless `figures` has something else for it.
+    """
+
+    name: str
+    function: Callable[..., Mapping[str, Any]]
+    figures: Sequence[Figure] = attrs.field(default=(), kw_only=True)
+    evidence: Sequence[str] = attrs.field(default=(), kw_only=True)
+    """Columns of any other values, which reach the policies and are not reported."""
+    parse: "Callable[[str], Scorer | None] | None" = attrs.field(default=None, kw_only=True)
+    """For names with parameters, such as `R@5`: the scorer that a name spells, if any."""
+
+
+@attrs.frozen
+class Policy:
+    """`function(trial)` returns a finding, several, or None."""
+
+    name: str
+    function: Callable[..., Finding | Sequence[Finding] | None]
+    axis: Axis = attrs.field(
+        default="sufficiency",
+        kw_only=True,
+        validator=attrs.validators.in_(("sufficiency", "latency")),
+    )
+    needs: Sequence[str] = attrs.field(default=(), kw_only=True)
+    """Packet fields, task fields or measures. Without one, the check is unavailable."""
+    replaces: str | None = attrs.field(default=None, kw_only=True)
+
+
+@attrs.frozen
+class Sink:
+    """`function(report)` writes the results somewhere."""
+
+    name: str
+    function: Callable[..., object]
+    needs_tasks: bool = attrs.field(default=True, kw_only=True)
+    """False lets a large run skip the task rows and the input digests."""
+
+
+@attrs.frozen
+class Router:
+    """`function(folder)` starts a live router, as an async context that gives `ask(request)`.
+
+    `folder` is the config's. `ask` returns the router's reply: a list, or a packet as a table.
+    Each lane of `concurrency` has its own instance, asked one request at a time. An exception from
+    `ask` is that task's error, and after a ConnectionError or a timeout the instance is started
+    anew. An InputError stops the run, as does any failure of the first start but a ConnectionError.
+    """
+
+    name: str
+    function: "Callable[..., AbstractAsyncContextManager[Callable[[Any], Awaitable[Any]]]]"
+
+
+@attrs.frozen
+class Command:
+    """A `click` command that joins navfit's own."""
+
+    name: str
+    function: Callable[..., Any]

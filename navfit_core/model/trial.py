@@ -1,0 +1,130 @@
+"""What flows from loaders through scorers to policies."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import attrs
+
+from navfit_core.base.errors import Origin
+from navfit_core.base.values import Id, Ids
+
+T = TypeVar("T")
+
+Axis = Literal["sufficiency", "latency"]
+Row = dict[str, Any]
+"""One task as the report holds it."""
+
+
+@attrs.frozen(slots=False)  # quicker to make
+class Finding:
+    """What a policy has against a trial.
+
+    `missing` names what was wanted and not found; a baseline or the ledger calls a task worse when
+    that grows. `hits` names what was found and should not have been. By `status`, the check failed
+    (`fail`, or `timeout` on the latency axis), lacked its evidence (`unavailable`, or `exempt`
+    where that alone must not fail the run), or only has something to say (`warning`).
+    """
+
+    kind: str
+    message: str
+    missing: Sequence[str] = attrs.field(default=(), kw_only=True)
+    hits: Sequence[str] = attrs.field(default=(), kw_only=True)
+    status: Literal["fail", "timeout", "unavailable", "exempt", "warning"] = attrs.field(
+        default="fail", kw_only=True
+    )
+
+
+@attrs.define(weakref_slot=False)
+class Trial:
+    """A task with its packet, or with None where the router gave none.
+
+    navfit fills in the scorers' `measures` and the family's `settings` before any policy runs.
+    """
+
+    task: Any
+    packet: Any
+    origin: Origin | None = None
+    measures: dict[str, Any] = attrs.field(factory=dict, kw_only=True)
+    settings: Any = attrs.field(default=None, kw_only=True)
+
+
+@attrs.frozen
+class Case:
+    """What the scoring of a planted batch must come to."""
+
+    case_id: Id
+    case_type: Literal["positive", "negative"] = "positive"
+    expected_ok: bool | None = None
+    expected_status: Literal["pass", "fail"] = "pass"
+    expected_summary: dict[str, Any] = attrs.Factory(dict)
+    expected_task_statuses: dict[Id, dict[str, Any]] = attrs.Factory(dict)
+    expected_markers: Ids = ()
+
+
+@attrs.frozen
+class Notes:
+    """What loaders and scorers tell the report beside the trials. Notes of all batches merge."""
+
+    warnings: list[str] = attrs.Factory(list)
+    counts: dict[str, int] = attrs.Factory(dict)
+    count_warnings: dict[str, str] = attrs.Factory(dict)
+    details: dict[str, Any] = attrs.Factory(dict)
+    """JSON for the suite's `details`. Tables under one key are merged."""
+    inputs: set[Path] = attrs.Factory(set)
+    """Files that were read besides those that the suite names."""
+
+    def count(self, name: str, count: int, warning: str = "") -> None:
+        """Adds to a count in the suite's summary. Above 0, `warning` is shown with it for `{}`."""
+        self.counts[name] = self.counts.get(name, 0) + count
+        if warning:
+            self.count_warnings[name] = warning
+
+    def merge(self, other: "Notes") -> None:
+        self.warnings.extend(text for text in other.warnings if text not in self.warnings)
+        for name, count in other.counts.items():
+            self.count(name, count, other.count_warnings.get(name, ""))
+        for key, value in other.details.items():
+            if isinstance(value, dict):
+                self.details.setdefault(key, {}).update(value)
+            else:
+                self.details[key] = value
+        self.inputs.update(other.inputs)
+
+
+@attrs.define
+class Batch:
+    """Trials that are scored together. The repeats of a task stand side by side in one batch."""
+
+    trials: Sequence[Trial]
+    notes: Notes = attrs.field(factory=Notes, kw_only=True)
+    case: Case | None = attrs.field(default=None, kw_only=True)
+    origin: Origin | None = attrs.field(default=None, kw_only=True)
+    """Where the case was written."""
+    settings: Any = attrs.field(default=None, init=False)
+    source: Any = attrs.field(default=None, init=False, repr=False, eq=False)
+    """The suite's `Source`, for a scorer that reads files which the tasks name."""
+    _shared: dict[Any, Any] = attrs.field(factory=dict, init=False, repr=False, eq=False)
+
+    def shared(self, compute: Callable[["Batch"], T]) -> T:
+        """`compute(self)`, worked out once for all the scorers that ask."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        result: T = self._shared[compute]
+        return result
+
+
+@attrs.frozen
+class Figure:
+    """One number in a summary: a statistic of a measure, over the tasks that have it."""
+
+    name: str
+    measure: str
+    statistic: Literal["mean", "sum", "max", "percentile"] = "mean"
+    percent: float | None = None
+    better: Literal["higher", "lower", "neither"] = attrs.field(default="higher", kw_only=True)
+    """Comparisons leave out a figure that is better in neither direction."""
+    axis: Axis = attrs.field(default="sufficiency", kw_only=True)
+    """Timings jitter, so a latency figure gates only through a written bound."""
+    given: str | None = attrs.field(default=None, kw_only=True)
+    """A measure of 0 or 1. Where it is 0, having no value here is a miss, not lost evidence."""

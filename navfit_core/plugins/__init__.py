@@ -1,0 +1,1 @@
+"""The config, the plugins that it names, and a suite resolved against them."""

@@ -1,0 +1,160 @@
+"""navfit.toml."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import attrs
+
+from navfit_core.base.errors import Origin
+from navfit_core.base.files import absolute, read_bytes
+from navfit_core.base.structure import keys_of, structure
+from navfit_core.base.text import decode_text
+from navfit_core.base.toml import parse_toml
+from navfit_core.base.values import Expected, Id, Ids, NonNegative, Share, read_int, read_str
+from navfit_core.model.source import Limits
+
+
+@attrs.frozen
+class Use:
+    """A plugin by name: `"name"`, or `{ use = "name", option = … }`."""
+
+    name: str
+    options: dict[str, Any] = attrs.Factory(dict)
+
+
+def read_use(value: Any, _: Any = None) -> Use:
+    if isinstance(value, Use | str):
+        return value if isinstance(value, Use) else Use(value)
+    if not isinstance(value, dict) or "use" not in value:
+        raise Expected('a name, or a table with `use = "name"`', value)
+    return Use(read_str(value["use"]), {key: v for key, v in value.items() if key != "use"})
+
+
+def _read_uses(value: Any, _: Any) -> tuple[Use, ...]:
+    return tuple(map(read_use, value if isinstance(value, list | tuple) else [value]))
+
+
+def _read_repeats(value: Any, _: Any) -> int | bool:
+    if isinstance(value, bool) or read_int(value) >= 1:
+        return value if isinstance(value, bool) else read_int(value)
+    raise Expected("true, or a number of runs of 1 or more", value)
+
+
+def _read_encoding(value: Any, _: Any) -> str:
+    try:
+        "a".encode(read_str(value))
+    except (LookupError, UnicodeError):
+        raise Expected("the name of a text encoding, such as 'cp1252'", value) from None
+    return str(value)
+
+
+def _read_fields(value: Any, _: Any) -> dict[str, str]:
+    """Flattens `meta.repo = "repo"`, which TOML reads as a table in a table."""
+    if not isinstance(value, dict):
+        raise Expected("a table from navfit's names to the file's", value)
+    flat: dict[str, str] = {}
+    for name, source in value.items():
+        if isinstance(source, dict):
+            flat |= {f"{name}.{key}": v for key, v in _read_fields(source, None).items()}
+        else:
+            flat[name] = read_str(source)
+    return flat
+
+
+@attrs.frozen
+class Gate:
+    pass_rate: Share | None = None
+    min: dict[str, float] = attrs.Factory(dict)
+    max: dict[str, float] = attrs.Factory(dict)
+    max_drop: dict[str, NonNegative] = attrs.Factory(dict)
+    regression: Literal["tasks", "significant"] | None = None
+    blocks: str | None = None
+
+
+@attrs.frozen(kw_only=True)
+class Suite:
+    name: Id
+    family: str = "route"
+    path: tuple[str, ...] = ()
+    tasks: tuple[str, ...] = ()
+    packets: tuple[str, ...] = ()
+    loader: Use | None = attrs.field(default=None, metadata={"read": read_use})
+    router: Use | None = attrs.field(default=None, metadata={"read": read_use})
+    fields: dict[str, str] = attrs.field(factory=dict, metadata={"read": _read_fields})
+    encoding: str | None = attrs.field(default=None, metadata={"read": _read_encoding})
+    limits: Limits = Limits()
+    repeats: int | bool | None = attrs.field(default=None, metadata={"read": _read_repeats})
+    metrics: tuple[Use, ...] = attrs.field(default=(), metadata={"read": _read_uses})
+    policies: tuple[Use, ...] | None = attrs.field(default=None, metadata={"read": _read_uses})
+    extra_policies: tuple[Use, ...] = attrs.field(default=(), metadata={"read": _read_uses})
+    group_by: tuple[str, ...] = ()
+    required_negatives: dict[Id, Ids] = attrs.Factory(dict)
+    gate: Gate = Gate()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """What the suite groups or resamples by."""
+        return (*self.group_by, self.gate.blocks) if self.gate.blocks else self.group_by
+
+
+@attrs.frozen
+class SuiteConfig:
+    """A `[[suite]]`: the keys that the core knows, and the rest, for its family and loader."""
+
+    keys: Suite
+    rest: dict[str, Any]
+    origin: Origin
+    added_metrics: tuple[str, ...] = ()
+    """From the command line. Unlike `metrics`, they leave a loader's default ones in place."""
+
+
+@attrs.frozen
+class _Document:
+    plugins: tuple[Path, ...] = ()
+    suite: tuple[dict[str, Any], ...] = ()
+    sink: tuple[Use, ...] = attrs.field(default=(), metadata={"read": _read_uses})
+
+
+@attrs.frozen
+class Config:
+    data: dict[str, Any]
+    """As written, so that another process can read it again."""
+    folder: Path
+    origin: Origin
+    plugins: tuple[Path, ...]
+    suites: tuple[SuiteConfig, ...]
+    sinks: tuple[Use, ...]
+
+
+def load_config(path: Path) -> Config:
+    path = absolute(Path(), path)
+    if not path.exists():
+        raise Origin(str(path)).error(
+            "no such config; write one with `navfit init FILES`, "
+            "or name the files: `navfit run TASKS [PACKETS]`"
+        )
+    data, origin = parse_toml(decode_text(read_bytes(path), str(path)), str(path))
+    config = read_config(data, path.parent, origin)
+    if not config.suites:
+        raise origin.error("has no [[suite]], so there is nothing to evaluate; add one")
+    return config
+
+
+def read_config(data: dict[str, Any], folder: Path, origin: Origin) -> Config:
+    if isinstance(data.get("suite"), dict):
+        raise origin.error("write [[suite]], with two pairs of brackets", "suite")
+    document = structure(data, _Document, origin)
+    suites = [read_suite(table, origin.at("suite", n)) for n, table in enumerate(document.suite)]
+    for number, suite in enumerate(suites):
+        if any(suite.keys.name == earlier.keys.name for earlier in suites[:number]):
+            raise suite.origin.error(
+                f"two suites are named {suite.keys.name!r}; rename one", "name"
+            )
+    plugins = tuple(absolute(folder, path) for path in document.plugins)
+    return Config(data, folder.absolute(), origin, plugins, tuple(suites), document.sink)
+
+
+def read_suite(table: dict[str, Any], origin: Origin) -> SuiteConfig:
+    known = keys_of(Suite)
+    keys = structure({key: value for key, value in table.items() if key in known}, Suite, origin)
+    return SuiteConfig(keys, {key: v for key, v in table.items() if key not in known}, origin)

@@ -1,0 +1,163 @@
+"""A suite made ready to run: its files found, its loader chosen, its rubric resolved."""
+
+import atexit
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from navfit_core.base.errors import STDIN_NAME, InputError, Origin, choices, shown_path, shown_value
+from navfit_core.base.files import expand
+from navfit_core.base.structure import keys_of
+from navfit_core.model.family import Family
+from navfit_core.model.records import Loader, Router
+from navfit_core.model.source import Part, Source
+from navfit_core.model.trial import Batch
+from navfit_core.plugins.config import Config, Suite, SuiteConfig, Use
+from navfit_core.plugins.options import Bound, bind, parameters
+from navfit_core.plugins.registry import Offer, Plugin, Registry
+from navfit_core.plugins.rubric import Rubric, has_repeats, make_rubric, read_settings
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Plan:
+    suite: SuiteConfig
+    folder: Path
+    registry: Registry
+    source: Source
+    loader: Bound[Loader]
+    rubric: Rubric
+
+    @property
+    def name(self) -> str:
+        return self.suite.keys.name
+
+    @property
+    def _bound(self) -> list[Bound[Any]]:
+        return [self.loader, *self.rubric.scorers, *self.rubric.policies]
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        rubric = self.rubric
+        used: list[Any] = [*self._bound]
+        if router := self.suite.keys.router:
+            origin = self.suite.origin.at("router")
+            used.append(self.registry.find(Router, router.name, rubric.family.name, origin))
+        return list(dict.fromkeys([rubric.plugin, *(bound.plugin for bound in used)]))
+
+    @property
+    def named_paths(self) -> list[Path]:
+        """What the suite's keys and options name: files, and perhaps folders."""
+        source, rubric = self.source, self.rubric
+        options = [value for each in self._bound for value in each.options.values()]
+        settings = attrs.astuple(rubric.settings, recurse=False)
+        return list(_paths_in([source.paths, source.tasks, source.packets, settings, options]))
+
+    def load(self) -> Iterator[Batch | Part]:
+        with self.loader.plugin.blamed(str(self.loader)):
+            for item in self.loader.call(self.source):
+                yield item if isinstance(item, Part) else self._checked(item)
+
+    def read(self, item: Batch | Part) -> Batch:
+        with self.loader.plugin.blamed(str(self.loader)):
+            return self._checked(item.read(self.source) if isinstance(item, Part) else item)
+
+    def _checked(self, batch: object) -> Batch:
+        if not isinstance(batch, Batch):
+            raise self.loader.plugin.error(
+                str(self.loader), f"gave {shown_value(batch)}, not a Batch"
+            )
+        batch.source = self.source
+        return batch
+
+
+def _paths_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _paths_in(item)
+
+
+def make_plan(suite: SuiteConfig, config: Config, registry: Registry) -> Plan:
+    keys, origin, folder = suite.keys, suite.origin, config.folder
+    family = registry.find(Family, keys.family, keys.family, origin.at("family")).record
+    if not keys.path and not keys.tasks:
+        refuse_unknown_keys(suite, family)
+        raise origin.error(f"suite {keys.name!r} has no input; give `path`, or `tasks`")
+    if keys.path and (keys.tasks or keys.packets or keys.router):
+        raise origin.error("holds both sides, so use `tasks` beside `packets` or `router`", "path")
+    source = Source(
+        family=family,
+        settings=read_settings(suite, family, folder),
+        origin=origin,
+        paths=_files(keys.path, folder, origin, "path"),
+        tasks=_files(keys.tasks, folder, origin, "tasks"),
+        packets=() if keys.router else _files(keys.packets, folder, origin, "packets"),
+        fields=keys.fields,
+        labels=tuple(filter(None, keys.labels)),
+        encoding=keys.encoding,
+        limits=keys.limits,
+        repeats=has_repeats(suite, family),
+        live=keys.router is not None,
+    )
+    return plan_for(suite, source, registry, folder)
+
+
+def plan_for(suite: SuiteConfig, source: Source, registry: Registry, folder: Path) -> Plan:
+    keys, family = suite.keys, source.family
+    use = keys.loader or Use(_recognise(source, registry))
+    offer = registry.find(Loader, use.name, family.name, suite.origin.at("loader"))
+    options = list(parameters(offer.record.function))
+    refuse_unknown_keys(suite, family, options)
+    beside = {
+        key: value for key, value in suite.rest.items() if key not in keys_of(family.settings)
+    }
+    loader = bind(offer, beside | use.options, folder, suite.origin)
+    scorers = [*offer.record.scorers, *(() if keys.metrics else offer.record.default_metrics)]
+    rubric = make_rubric(suite, registry, folder, scorers)
+    return Plan(
+        suite=suite, folder=folder, registry=registry, source=source, loader=loader, rubric=rubric
+    )
+
+
+def refuse_unknown_keys(suite: SuiteConfig, family: Family, options: Sequence[str] = ()) -> None:
+    known = [*keys_of(Suite), *keys_of(family.settings), *options]
+    if unknown := [key for key in suite.rest if key not in known]:
+        origin = suite.origin
+        raise InputError(*(origin.fault(f"unknown key; {choices(k, known)}", k) for k in unknown))
+
+
+def _recognise(source: Source, registry: Registry) -> str:
+    for name in source.family.loaders:
+        offer: Offer[Loader] = registry.find(Loader, name, source.family.name, source.origin)
+        with offer.plugin.blamed(str(offer)):
+            if offer.record.recognises is None or offer.record.recognises(source):
+                return name
+    raise source.origin.error(
+        f"no loader recognises {shown_path((*source.paths, *source.tasks)[0])}; "
+        f"name one with `loader` (choices: {', '.join(source.family.loaders)})"
+    )
+
+
+def _files(patterns: Sequence[str], folder: Path, origin: Origin, key: str) -> tuple[Path, ...]:
+    paths = expand(patterns, folder, origin, key)
+    return tuple(_spooled(p) if str(p) == "-" or p.is_fifo() else p for p in paths)
+
+
+def _spooled(stream: Path) -> Path:
+    """Copies a pipe to a file, since input is read more than once."""
+    folder = Path(tempfile.mkdtemp(prefix="navfit-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    path = folder / (STDIN_NAME if str(stream) == "-" else stream.name)
+    with path.open("wb") as copy:
+        if str(stream) == "-":
+            shutil.copyfileobj(sys.stdin.buffer, copy)
+        else:
+            with stream.open("rb") as pipe:
+                shutil.copyfileobj(pipe, copy)
+    return path

@@ -1,0 +1,205 @@
+"""Finds plugins, and what they offer by name. A broken one matters only once it is needed."""
+
+import importlib.util
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import attrs
+import importlib_metadata
+import pluggy
+
+from navfit_core.base.errors import (
+    InputError,
+    NavfitError,
+    Origin,
+    PluginError,
+    choices,
+    shown_path,
+)
+from navfit_core.base.files import file_digest, read_bytes
+from navfit_core.model.family import Family
+from navfit_core.model.records import Command, Loader, Policy, Router, Scorer, Sink
+from navfit_core.plugins import hookspecs
+
+R = TypeVar("R", Family, Loader, Scorer, Policy, Sink, Router, Command)
+
+HOOKS: dict[type, str] = {
+    Family: "navfit_families",
+    Loader: "navfit_loaders",
+    Scorer: "navfit_scorers",
+    Policy: "navfit_policies",
+    Router: "navfit_routers",
+    Sink: "navfit_sinks",
+    Command: "navfit_commands",
+}
+
+
+@attrs.define(slots=False, eq=False)
+class Plugin:
+    """One entry point, local file or object. It is imported when first asked for an offer."""
+
+    name: str
+    load: Callable[[], object]
+    identify: Callable[[], tuple[str, str | None]]
+    """Its distribution and version. Reading them costs a millisecond, so it waits until asked."""
+    family: str | None = None
+    """The one family that it serves, if its entry point is named `family.NAME`."""
+    fault: PluginError | None = None
+    _offers: dict[type, list[Any]] = attrs.Factory(dict)
+
+    @cached_property
+    def provider(self) -> tuple[str, str | None]:
+        return self.identify()
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, self.provider))
+
+    @contextmanager
+    def blamed(self, doing: str) -> Iterator[None]:
+        """Turns whatever the plugin's code raises, or an exit, into an error that names it."""
+        try:
+            yield
+        except NavfitError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise self.error(doing, f"raised {type(error).__name__}: {error}") from error
+
+    def error(self, doing: str, what: str) -> PluginError:
+        return PluginError(f"{doing} (from {self}) {what}")
+
+    @cached_property
+    def manager(self) -> pluggy.PluginManager:
+        """A manager of its own, so that each offer and each fault has a known provider."""
+        manager = pluggy.PluginManager("navfit")
+        manager.add_hookspecs(hookspecs)
+        manager.register(self.load(), self.name)
+        manager.check_pending()
+        return manager
+
+    def offers(self, kind: type[R]) -> list[R]:
+        if kind not in self._offers and not self.fault:
+            doing, hook = f"plugin {self.name!r}", HOOKS[kind]
+            try:
+                with self.blamed(doing):
+                    results = getattr(self.manager.hook, hook)()
+                    records = [record for result in results for record in result]
+                for record in records:
+                    if not isinstance(record, kind):
+                        raise self.error(
+                            doing, f"gave {record!r} from {hook}, not a {kind.__name__}"
+                        )
+                self._offers[kind] = records
+            except NavfitError as error:
+                self.fault = PluginError(str(error))
+                self.fault.__cause__ = error.__cause__
+        return [] if self.fault else self._offers[kind]
+
+
+@attrs.frozen(eq=False)
+class Offer(Generic[R]):
+    record: R
+    plugin: Plugin
+
+    def __str__(self) -> str:
+        return f"{type(self.record).__name__.lower()} {self.record.name!r}"
+
+
+class Registry:
+    """The installed plugins, and those that a harness or its config adds."""
+
+    def __init__(self, objects: Sequence[object] = (), files: Sequence[Path] = ()) -> None:
+        self.objects, self.files = tuple(objects), tuple(files)
+        asked_for = [*map(_from_object, objects), *map(_from_file, files)]
+        for plugin in asked_for:
+            if not any([plugin.offers(kind) for kind in HOOKS]) or plugin.fault:  # noqa: C419
+                raise plugin.fault or plugin.error(
+                    f"plugin {plugin.name!r}", "offers nothing; mark its hooks with @hookimpl"
+                )
+        passed = {getattr(each, "__name__", None) for each in objects}
+        points = importlib_metadata.entry_points(group="navfit")
+        self.plugins = [_from_entry_point(p) for p in points if p.value not in passed] + asked_for
+
+    def offers(self, kind: type[R], family: str | None = None) -> list[Offer[R]]:
+        """What is on offer to one family, or to all of them alike."""
+        serving = [plugin for plugin in self.plugins if plugin.family in (None, family)]
+        return [Offer(record, plugin) for plugin in serving for record in plugin.offers(kind)]
+
+    def family_names(self) -> list[str]:
+        scoped = {plugin.family for plugin in self.plugins if plugin.family}
+        return sorted(scoped | {offer.record.name for offer in self.offers(Family)})
+
+    def find(
+        self,
+        kind: type[R],
+        name: str,
+        family: str | None,
+        origin: Origin,
+        others: Sequence[str] = (),
+    ) -> Offer[R]:
+        """The one offer of this name. `others` are more choices to list if there is none."""
+        offers: list[Offer[R]] = self.offers(kind, family)
+        matches = [offer for offer in offers if offer.record.name == name]
+        try:
+            matches = matches or list(_parsed(offers, name))
+        except InputError as error:
+            raise origin.error(str(error)) from None
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            providers = " and ".join(f"{o.plugin} (plugin {o.plugin.name!r})" for o in matches)
+            raise PluginError(f"{matches[0]} is offered by both {providers}; remove or rename one")
+        known = (
+            self.family_names() if kind is Family else [*others, *(o.record.name for o in offers)]
+        )
+        message = origin.fault(f"unknown {kind.__name__.lower()} {name!r}; {choices(name, known)}")
+        broken: list[PluginError] = [
+            p.fault for p in self.plugins if p.fault and p.family in (None, family)
+        ]
+        if broken:
+            lines = [message, *(f"it may be in a broken plugin: {fault}" for fault in broken)]
+            raise PluginError("\n".join(lines)) from broken[0]
+        raise Origin("").error(message)
+
+
+def _parsed(offers: Iterable[Offer[R]], name: str) -> Iterator[Offer[R]]:
+    for offer in offers:
+        if parse := getattr(offer.record, "parse", None):
+            with offer.plugin.blamed(str(offer)):
+                if record := parse(name):
+                    yield Offer(record, offer.plugin)
+
+
+def _from_entry_point(point: importlib_metadata.EntryPoint) -> Plugin:
+    def identify() -> tuple[str, str | None]:
+        metadata = point.dist.metadata if point.dist else None
+        return (metadata["Name"], metadata["Version"]) if metadata else (point.value, None)
+
+    prefix, _, rest = point.name.partition(".")
+    family = rest.partition(".")[0] if prefix == "family" and rest else None
+    return Plugin(point.name, point.load, identify, family)
+
+
+def _from_object(plugin: object) -> Plugin:
+    name = getattr(plugin, "__name__", type(plugin).__name__)
+    return Plugin(name, lambda: plugin, lambda: (name, getattr(plugin, "__version__", None)))
+
+
+def _from_file(path: Path) -> Plugin:
+    read_bytes(path)
+    version = f"sha256:{file_digest(path)[:12]}"
+    return Plugin(shown_path(path), partial(_import_file, path), lambda: (path.name, version))
+
+
+def _import_file(path: Path) -> object:
+    # A name of its own keeps two harnesses' files apart; dataclasses and pickle look it up.
+    name = f"_navfit_local_{path.stem}_{file_digest(path)[:12]}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if spec is None or spec.loader is None:
+        raise ImportError("a local plugin is a .py file")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,148 @@
+"""How a suite is scored: its family, settings, scorers and policies, resolved from the config."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+import msgspec
+
+from navfit_core.base.errors import Origin, choices
+from navfit_core.base.structure import anchor_paths, keys_of, path_fields, structure
+from navfit_core.model.family import Family
+from navfit_core.model.records import Loader, Policy, Scorer
+from navfit_core.model.report import Scoring
+from navfit_core.model.trial import Figure
+from navfit_core.plugins.config import SuiteConfig, Use
+from navfit_core.plugins.options import Bound, bind
+from navfit_core.plugins.registry import Offer, Plugin, Registry
+
+RESERVED = re.compile(
+    r"task_(id|digest|count)|case_id|findings|fails_run|pass_rate"
+    r"|(sufficiency|debt)_.*|latency_(status|.*_count)"
+)
+"""The names that the core itself puts in a row or a summary."""
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Rubric:
+    family: Family
+    plugin: Plugin
+    """The family's provider."""
+    settings: Any
+    scorers: Sequence[Bound[Scorer]]
+    policies: Sequence[Bound[Policy]]
+    labels: tuple[str, ...]
+    repeats: bool
+
+    def figures(self, measures: Iterable[str]) -> list[Figure]:
+        """The figures for the measures that the scorers gave, in the scorers' order."""
+        declared = [figure for scorer in self.scorers for figure in scorer.record.figures]
+        return [
+            figure
+            for name in measures
+            for figure in [f for f in declared if f.measure == name] or [Figure(name, name)]
+        ]
+
+    def scoring(self, figures: list[Figure], loader: Bound[Loader]) -> Scoring:
+        paths = path_fields(self.family.settings)
+        settings = {
+            key: getattr(self.settings, field.name)
+            for key, field in keys_of(type(self.settings)).items()
+            if field.name not in paths and field.metadata.get("compared", True)
+        }
+        return Scoring(
+            scorers=[_recorded(scorer) for scorer in self.scorers],
+            policies=[_recorded(policy) for policy in self.policies],
+            settings=_plain(
+                settings | {name: loader.options[name] for name in loader.record.compared}
+            ),
+            figures=figures,
+            judgements=loader.record.judgements,
+        )
+
+
+def read_settings(suite: SuiteConfig, family: Family, folder: Path) -> Any:
+    given = {key: value for key, value in suite.rest.items() if key in keys_of(family.settings)}
+    return anchor_paths(structure(given, family.settings, suite.origin), folder)
+
+
+def has_repeats(suite: SuiteConfig, family: Family) -> bool:
+    return family.repeats if suite.keys.repeats is None else bool(suite.keys.repeats)
+
+
+def make_rubric(
+    suite: SuiteConfig,
+    registry: Registry,
+    folder: Path,
+    loader_scorers: Sequence[str] = (),
+) -> Rubric:
+    keys, origin = suite.keys, suite.origin
+    offer = registry.find(Family, keys.family, keys.family, origin.at("family"))
+    family = offer.record
+
+    def resolve(kind: Any, use: Use, key: str) -> Bound[Any]:
+        found = registry.find(kind, use.name, family.name, origin.at(key))
+        return bind(found, use.options, folder, origin.at(key))
+
+    uses = [
+        *map(Use, [*family.scorers, *loader_scorers]),
+        *keys.metrics,
+        *map(Use, suite.added_metrics),
+    ]
+    scorers = {b.record.name: b for b in (resolve(Scorer, use, "metrics") for use in uses)}
+    named = map(Use, family.policies) if keys.policies is None else keys.policies
+    policies = [resolve(Policy, use, "policies") for use in named]
+    for use in keys.extra_policies:
+        _place(resolve(Policy, use, "extra_policies"), policies, family, origin)
+    if not any(policy.record.axis == "sufficiency" for policy in policies):
+        raise origin.error(
+            "has no sufficiency policy, so every task would pass; add one", "policies"
+        )
+    guards = [bind(Offer(guard, offer.plugin), {}, folder, origin) for guard in family.guards]
+    for label in keys.labels:
+        if label != "task_id" and RESERVED.fullmatch(label):
+            raise origin.error(
+                f"{label!r} is a field of navfit's own; map it to another name", "group_by"
+            )
+    return Rubric(
+        family=family,
+        plugin=offer.plugin,
+        settings=read_settings(suite, family, folder),
+        scorers=list(scorers.values()),
+        policies=guards + policies,
+        labels=tuple(dict.fromkeys([*family.labels, *keys.labels])),
+        repeats=has_repeats(suite, family),
+    )
+
+
+def _place(
+    extra: Bound[Policy], policies: list[Bound[Policy]], family: Family, origin: Origin
+) -> None:
+    """An extra policy takes the place of the one it replaces, or of its namesake, or goes last."""
+    replaces, names = extra.record.replaces, [policy.record.name for policy in policies]
+    for name in (replaces, extra.record.name):
+        if name in names:
+            policies[names.index(name)] = extra
+            return
+    if replaces and replaces not in family.policies:
+        raise origin.error(
+            f"{extra} (from {extra.plugin}) replaces {replaces!r}, which the {family.name} "
+            f"family does not have; {choices(replaces, family.policies)}",
+            "extra_policies",
+        )
+    policies.append(extra)
+
+
+def _recorded(bound: Bound[Any]) -> dict[str, Any]:
+    options = {name: v for name, v in bound.options.items() if not isinstance(v, Path)}
+    return {"use": bound.record.name, **_plain(options)}
+
+
+def _plain(table: dict[str, Any]) -> dict[str, Any]:
+    def nameless(value: Any) -> str:  # a repr could hold an address or a path of this machine
+        return value.name if isinstance(value, Path) else type(value).__name__
+
+    plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(table, enc_hook=nameless))
+    return plain

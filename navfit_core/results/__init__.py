@@ -1,0 +1,1 @@
+"""A suite's scored tasks, as columns and rows, and as JSON."""

@@ -1,0 +1,100 @@
+"""navfit inside another program."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from navfit_core.base.errors import InputError, Origin
+from navfit_core.base.structure import keys_of, structure
+from navfit_core.engine.judge import judge
+from navfit_core.engine.workers import Workers
+from navfit_core.model.report import Report, TaskResult
+from navfit_core.model.source import Source
+from navfit_core.model.trial import Batch, Trial
+from navfit_core.plugins.config import load_config, read_config
+from navfit_core.plugins.plan import refuse_unknown_keys
+from navfit_core.plugins.rubric import Rubric, make_rubric
+from navfit_core.results.rows import decode_rows, encoder, make_row
+from navfit_core.run.project import Project
+
+_TASK, _PACKET = Origin("task"), Origin("packet")
+
+
+class Harness:
+    """Evaluates with the installed plugins and those it is given. Two harnesses share nothing.
+
+    Other keywords are the keys of one `[[suite]]`: `Harness(metrics=["R@5"])`.
+    """
+
+    def __init__(self, *, plugins: Sequence[object] = (), **suite: Any) -> None:
+        data = {"suite": [{"name": "main"} | suite]}
+        self._project = Project.open(read_config(data, Path.cwd(), Origin("Harness()")), plugins)
+        self._rubrics: dict[str | None, Rubric] = {}
+
+    @classmethod
+    def from_config(
+        cls, path: str | PathLike[str], *, plugins: Sequence[object] = (), no_exec: bool = False
+    ) -> "Harness":
+        """`no_exec` refuses a config that would run a router or a local plugin file."""
+        harness = cls.__new__(cls)
+        harness._project = Project.open(load_config(Path(path)), plugins, no_exec=no_exec)
+        harness._rubrics = {}
+        return harness
+
+    def run(
+        self,
+        *,
+        baseline: str | PathLike[str] | None = None,
+        jobs: int | None = 1,
+        scheduler: str | None = None,
+    ) -> Report:
+        """Runs every suite and writes the config's sinks. `jobs=None` goes by the input's size."""
+        return self._project.run(
+            baseline=None if baseline is None else Path(baseline),
+            sinks=self._project.sinks(),
+            workers=Workers(jobs=jobs, scheduler=scheduler),
+        )
+
+    def evaluate(self, task: Any, packet: Any, *, suite: str | None = None) -> TaskResult:
+        """The verdict on one task, with no file and no output. Both are dicts or attrs objects.
+
+        `suite` says whose metrics and policies to use, where the config has several.
+        """
+        rubric = self._rubrics.get(suite) or self._rubric(suite)
+        family = rubric.family
+        trial = Trial(
+            structure(_as_data(task), family.task, _TASK),
+            None if packet is None else structure(_as_data(packet), family.packet, _PACKET),
+        )
+        answered = getattr(trial.packet, "task_id", None)
+        if answered not in (None, trial.task.task_id):
+            raise _PACKET.error(f"answers {answered!r}, not {trial.task.task_id!r}", "task_id")
+        batch = Batch([trial])
+        batch.source = Source(family=family, settings=rubric.settings, origin=_TASK)
+        row = make_row(judge(batch, rubric), 0, rubric)
+        try:
+            return TaskResult(decode_rows(encoder.encode(row))[0])
+        except (TypeError, RecursionError) as error:
+            raise _TASK.error(f"holds data that is not JSON: {error}") from None
+
+    def _rubric(self, name: str | None) -> Rubric:
+        project = self._project
+        suite, *others = project.suites([name] if name else [])
+        if others:
+            names = ", ".join(each.keys.name for each in (suite, *others))
+            raise InputError(f"the config has several suites; pass suite= one of {names}")
+        rubric = make_rubric(suite, project.registry, project.config.folder)
+        if not suite.keys.path and not suite.keys.tasks:
+            refuse_unknown_keys(suite, rubric.family)
+        self._rubrics[name] = rubric
+        return rubric
+
+
+def _as_data(side: Any) -> Any:
+    """An attrs object as a table, since its constructor checked nothing."""
+    if type(side) is dict or not attrs.has(type(side)):
+        return side
+    return {key: getattr(side, field.name) for key, field in keys_of(type(side)).items()}

@@ -1,0 +1,1 @@
+"""`navfit init`: from the user's files to a config that runs."""

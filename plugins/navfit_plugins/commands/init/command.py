@@ -1,0 +1,109 @@
+"""`navfit init [FILES]`: a short navfit.toml that works."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from navfit_core import InputError
+from navfit_core.kit import atomic_write, printable
+
+_CONFIG = Path("navfit.toml")
+_EXAMPLES = {
+    "example-tasks.toml": """\
+[[task]]
+task_id = "login"
+task_prompt = "Where is a password checked?"
+expected_artifacts = ["src/auth.py"]
+
+[[task]]
+task_id = "retry"
+task_prompt = "How often is a request retried?"
+expected_artifacts = ["src/client.py", "docs/*"]
+""",
+    "example-packets.jsonl": """\
+{"task_id": "login", "selected_artifacts": ["src/auth.py", "src/user.py"], "wall_ms": 42}
+{"task_id": "retry", "selected_artifacts": ["docs/retries.md", "src/client.py"], "wall_ms": 57}
+""",
+}
+
+
+@click.command("init")
+@click.argument("files", nargs=-1)
+@click.option(
+    "-f",
+    "--field",
+    "fields",
+    multiple=True,
+    metavar="NAME=SOURCE",
+    help="Map a field, where navfit cannot tell or tells wrongly.",
+)
+@click.option(
+    "--router",
+    "routers",
+    multiple=True,
+    metavar="NAME=COMMAND",
+    help="Add a suite that asks this program, as in grep='git grep -l -e {task_prompt}'.",
+)
+@click.option("--force", is_flag=True, help="Replace navfit.toml.")
+def command(
+    files: Sequence[str], fields: Sequence[str], routers: Sequence[str], force: bool
+) -> int:
+    """Write a navfit.toml for FILES, or a small example.
+
+    FILES are tasks and results in any format, case files, qrels with runs, a BEIR folder, or
+    tasks with agents' logs. Each file of results, or set of logs, gets a suite.
+    """
+    from navfit_plugins.commands.init.suites import suites_of, toml_of
+
+    given = _pairs(fields, "--field", "NAME=SOURCE, such as task_id=sample_id")
+    commands = _pairs(routers, "--router", "NAME=COMMAND, such as mine='./search {task_prompt}'")
+    argvs = {name: _argv(name, text) for name, text in commands.items()}
+    if _CONFIG.exists() and not force:
+        raise InputError(f"{_CONFIG} already exists; add --force to replace it")
+    suites = suites_of(files or _examples(live=bool(argvs)), given, argvs)
+    text = toml_of(suites)
+    with atomic_write(_CONFIG) as file:
+        file.write(text.encode())
+    click.echo(f"Wrote {_CONFIG}:\n")
+    for line in text.splitlines():
+        click.echo(printable(f"    {line}".rstrip()))
+    check = "Check the fields, then run" if any("fields" in s for s in suites) else "Run"
+    click.echo(f"\n{check}: navfit run")
+    if len(rivals := [suite["name"] for suite in suites if suite["name"] != "cases"]) > 1:
+        click.echo(printable(f"To compare two: navfit compare {shlex.join(rivals[:2])}"))
+    return 0
+
+
+def _pairs(written: Sequence[str], flag: str, form: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for name, _, value in (each.partition("=") for each in written):
+        if not name or not value.strip() or " " in name:
+            raise click.UsageError(f"write {flag} as {form}")
+        if name in pairs:
+            raise click.UsageError(f"{flag} names {name!r} twice")
+        pairs[name] = value
+    return pairs
+
+
+def _argv(name: str, text: str) -> list[str]:
+    try:
+        argv = shlex.split(text)
+    except ValueError as error:
+        raise click.UsageError(f"--router {name}: {str(error).lower()}") from None
+    if operators := [word for word in argv if word in ("|", "&&", "||", ">", "<")]:
+        problem = f"no shell runs the command, so {operators[0]} will not work"
+        raise click.UsageError(f"--router {name}: {problem}; put it in a script")
+    return argv
+
+
+def _examples(*, live: bool) -> list[str]:
+    """One that is already there may have been edited, and is left as it is."""
+    names = list(_EXAMPLES)[: 1 if live else None]
+    for name in names:
+        if not Path(name).exists():
+            with atomic_write(Path(name)) as file:
+                file.write(_EXAMPLES[name].encode())
+            click.echo(f"Wrote {name}")
+    return names

@@ -1,0 +1,35 @@
+"""Files as people bring them. Every loader reads through here, so all decode and refuse alike."""
+
+from navfit_plugins.inputs.files.sniff import format_of
+from navfit_plugins.inputs.files.streams import (
+    byte_lines,
+    decoded,
+    line_blocks,
+    peek,
+    read_lines,
+    read_text,
+)
+from navfit_plugins.inputs.formats.jsontext import json_line
+from navfit_plugins.inputs.formats.reading import read_document, read_records
+from navfit_plugins.inputs.join import join
+from navfit_plugins.inputs.mapping.fields import pick
+from navfit_plugins.inputs.mapping.layout import Layout
+from navfit_plugins.inputs.sides import read_packets, read_tasks
+
+__all__ = [
+    "Layout",
+    "byte_lines",
+    "decoded",
+    "format_of",
+    "join",
+    "json_line",
+    "line_blocks",
+    "peek",
+    "pick",
+    "read_document",
+    "read_lines",
+    "read_packets",
+    "read_records",
+    "read_tasks",
+    "read_text",
+]

@@ -1,0 +1,1 @@
+"""A file as bytes and text, within the suite's limits."""

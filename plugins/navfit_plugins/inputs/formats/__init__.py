@@ -1,0 +1,1 @@
+"""Each format's parser: from text or bytes to records."""

@@ -1,0 +1,86 @@
+"""A batch's ids through the matching kernel, once for all the scorers."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from navfit_core import Batch, Trial
+from navfit_plugins.route.kernels.matching import Matches, Packed, match
+from navfit_plugins.route.model import Graded, Judgements, RoutePacket, Unrecorded
+
+Lists = Sequence[Sequence[str]]
+
+_DUPLICATES = "selected ids that repeat an earlier one, and count once: {}"
+
+
+@attrs.frozen
+class Matched:
+    judged: list[str]
+    """Each task's expected and otherwise judged ids, end to end."""
+    grades: NDArray[np.float64]
+    gains: NDArray[np.float64]
+    """The grades for ranked metrics, in which two spellings of one path are one id."""
+    wanted: Packed
+    selected: Packed
+    matches: Matches
+    unmeasured: list[int]
+    """The tasks whose ids give no measure: unrecorded ones, and skipped ones with no packet."""
+
+    def by_task(self, flags: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """For each task, how many of its judged ids are flagged."""
+        running = np.zeros(len(flags) + 1, np.int64)
+        np.cumsum(flags, out=running[1:])
+        return running[self.wanted.tasks[1:]] - running[self.wanted.tasks[:-1]]
+
+
+def matched(batch: Batch) -> Matched:
+    expected = [trial.task.expected_artifacts for trial in batch.trials]
+    returned = [t.packet.returned if t.packet else () for t in batch.trials]
+    lists: Lists = expected
+    if graded := set(map(type, expected)) != {tuple}:
+        lists = [list(e.grades) if isinstance(e, Graded) else e for e in expected]
+    wanted, judged = Packed.of(lists), list(chain.from_iterable(lists))
+    grades, is_prefix = np.ones(len(wanted)), wanted.data[wanted.offsets[1:] - 1] == ord("*")
+    for start, each in zip(wanted.tasks.tolist(), expected, strict=False) if graded else ():
+        if isinstance(each, Graded):
+            grades[start : start + len(each.grades)] = list(each.grades.values())
+        if isinstance(each, Judgements):
+            is_prefix[start : start + len(each.grades)] = False
+    if batch.settings and batch.settings.ids.use == "paths":
+        from navfit_plugins.route.gold.chunks import match_places
+
+        gains = grades.copy()
+        selected, matches = match_places(
+            returned, lists, is_prefix, gains, batch.settings.ids.roots
+        )
+        distinct = sum(len(set(ids)) for ids in returned)
+    else:
+        gains, selected = grades, Packed.of(returned)
+        matches = match(selected, wanted, is_prefix)
+        distinct = int(matches.distinct.sum())
+    batch.notes.count("duplicate_id_count", len(selected) - distinct, _DUPLICATES)
+    unmeasured = []
+    if Unrecorded in set(map(type, returned)):
+        unmeasured += [index for index, ids in enumerate(returned) if type(ids) is Unrecorded]
+    if batch.settings and batch.settings.missing == "skip":
+        unmeasured += [index for index, trial in enumerate(batch.trials) if trial.packet is None]
+    return Matched(judged, grades, gains, wanted, selected, matches, unmeasured)
+
+
+def finders(trial: Trial, *expected: str) -> set[str]:
+    """The trial's selected ids that find one of these expected ids."""
+    literal = isinstance(trial.task.expected_artifacts, Judgements)
+    wanted = Judgements.of(dict.fromkeys(expected, 1)) if literal else expected
+    task = attrs.evolve(trial.task, expected_artifacts=wanted)
+    selected = trial.packet.selected
+    batch = Batch([Trial(task, RoutePacket((id_,))) for id_ in selected])
+    batch.settings = trial.settings
+    ids = matched(batch)
+    return {
+        id_
+        for id_, count in zip(selected, ids.by_task(ids.matches.first > 0), strict=True)
+        if count
+    }

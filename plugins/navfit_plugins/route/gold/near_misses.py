@@ -1,0 +1,32 @@
+"""Misses that come from how an id is written, and not from what the router found."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from navfit_plugins.route.gold.paths import locate
+
+MENDABLE = "near_miss_count"
+_MOST_TRIED = 200
+
+
+def mend(missing: str, selected: Iterable[str]) -> str | None:
+    """What would make one of the selected ids find the missing one, in words."""
+    wanted, folded = locate(missing), locate(missing.casefold())
+    name = folded.path.rstrip("*/").rpartition("/")[2]
+    for id_ in islice((id_ for id_ in selected if name in id_.casefold()), _MOST_TRIED):
+        place = locate(id_)
+        if place.finds(wanted):
+            return f'ids = "paths" would let {id_} find {missing}'
+        if locate(id_.casefold()).finds(folded):
+            return f"{id_} is not {missing}: letter case counts"
+        for root in (_root(place.path, wanted.path), _root(wanted.path, place.path)):
+            if root and locate(id_, [root]).finds(locate(missing, [root])):
+                rule = f'ids = {{ use = "paths", roots = ["{root[:-1] or "/"}"] }}'
+                return f"{rule} would let {id_} find {missing}"
+    return None
+
+
+def _root(longer: str, shorter: str) -> str | None:
+    """The folder that an absolute path has before a relative one."""
+    at = longer.rfind("/" + shorter.rstrip("*"))
+    return longer[: at + 1] if at >= 0 and (longer[0] == "/" or longer[1:3] == ":/") else None

@@ -1,0 +1,1 @@
+"""The route family's measures."""

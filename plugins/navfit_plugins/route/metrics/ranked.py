@@ -1,0 +1,87 @@
+"""The ranked metrics, as scorers."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from navfit_core import Batch, Scorer
+from navfit_core.kit import Figure
+from navfit_plugins.route.gold.matching import matched
+from navfit_plugins.route.kernels.matching import Ranking, work_of
+from navfit_plugins.route.kernels.ranked import Hits, evaluate, tie_extremes
+from navfit_plugins.route.metrics.metric_names import KINDS, Metric, spelt
+from navfit_plugins.route.model import Judgements
+
+TIE_ENDS = ("_tie_min", "_tie_max")
+
+
+@attrs.frozen
+class _Ranks:
+    hits: Hits
+    extremes: tuple[Hits, ...]
+    """The worst and the best order of the ties, for judgements; else nothing."""
+    unavailable: NDArray[np.bool_]
+
+
+def _ranks(batch: Batch) -> _Ranks:
+    ids, trials = batch.shared(matched), batch.trials
+    matches, judged_counts = ids.matches, np.diff(ids.wanted.tasks)
+    items = np.flatnonzero(matches.match >= 0)
+    fit, rank = matches.match[items], matches.rank[items]
+    task_of = np.repeat(np.arange(len(trials)), judged_counts)
+    hits = Hits(
+        tasks=np.searchsorted(items, ids.selected.tasks),
+        rank=rank,
+        grade=ids.gains[fit],
+        credited=matches.credit[fit] == rank,
+        lengths=matches.distinct,
+        ideal_tasks=ids.wanted.tasks,
+        ideal=ids.gains[np.lexsort((-ids.gains, task_of))],
+        work=work_of(ids.selected, ids.wanted),
+    )
+    unanswered = sum(trial.packet is None for trial in trials)
+    skip = bool(batch.settings and batch.settings.missing == "skip")
+    fate = "are left out of the means" if skip else 'score 0; missing = "skip" leaves them out'
+    batch.notes.count("unanswered_count", unanswered, f"tasks with no answer: {{}}, which {fate}")
+    batch.notes.count("unjudged_id_count", int(matches.distinct.sum()) - len(items))
+    extremes: tuple[Hits, ...] = ()
+    # By the tasks and not the packets, so that every batch of a suite has the same columns.
+    if trials and isinstance(trials[0].task.expected_artifacts, Judgements):
+        scores = np.concatenate([_scores(t.packet.returned if t.packet else ()) for t in trials])
+        repeated = len(scores) > matches.distinct.sum()
+        extremes = tie_extremes(hits, scores[matches.rank > 0] if repeated else scores)
+    unavailable = judged_counts == 0
+    unavailable[ids.unmeasured] = True
+    return _Ranks(hits, extremes, unavailable)
+
+
+def _scores(ids: Any) -> NDArray[np.float64]:
+    """A plain list has no ties."""
+    return ids.scores if isinstance(ids, Ranking) else np.arange(len(ids), 0, -1, dtype=float)
+
+
+def _scorer(metric: Metric) -> Scorer:
+    names = [metric.name + end for end in ("", *TIE_ENDS)]
+
+    def columns(batch: Batch) -> dict[str, Any]:
+        ranks, result = batch.shared(_ranks), {}
+        for name, hits in zip(names, (ranks.hits, *ranks.extremes), strict=False):
+            result[name] = evaluate(hits, metric.kind.formula, metric.cutoff, metric.level)
+            result[name][ranks.unavailable] = np.nan
+        return result
+
+    columns.__doc__ = metric.kind.about
+    figures = [Figure(name, name, better="neither") for name in names[1:]]
+    return Scorer(metric.name, columns, figures=figures)
+
+
+def _parse(name: str) -> Scorer | None:
+    metric = spelt(name)
+    return _scorer(metric) if metric else None
+
+
+# One of each kind, for listings. Only one may parse, or a name would have several providers.
+_FIRST, *_OTHERS = (_scorer(Metric(k, 10 if k.cutoff == "required" else None)) for k in KINDS)
+METRICS = (attrs.evolve(_FIRST, parse=_parse), *_OTHERS)

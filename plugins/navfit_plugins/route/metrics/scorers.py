@@ -1,0 +1,134 @@
+"""The measures that every route suite has."""
+
+import re
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from navfit_core import Batch, Scorer
+from navfit_core.kit import Figure
+from navfit_plugins.route.gold.matching import Matched, matched
+from navfit_plugins.route.gold.near_misses import MENDABLE, mend
+from navfit_plugins.route.model import Judgements, RoutePacket, folded
+
+_before_marks = re.compile("[:#*]").split
+
+
+def recall(batch: Batch) -> dict[str, Any]:
+    """Expected ids found, as a share of those expected."""
+    ids = batch.shared(matched)
+    expected = ids.grades >= 1
+    missed = expected & (ids.matches.first == 0)
+    missing: list[tuple[str, ...]] = [()] * len(batch.trials)
+    counts, missed_counts = ids.by_task(expected).tolist(), ids.by_task(missed).tolist()
+    names, start = [ids.judged[index] for index in np.flatnonzero(missed).tolist()], 0
+    for task, count in enumerate(missed_counts):
+        if count:
+            missing[task], start = tuple(sorted(names[start : start + count])), start + count
+    shares = [(n - m) / n if n else None for n, m in zip(counts, missed_counts, strict=True)]
+    if names:
+        _count_mendable(batch, ids, missing)
+    ranks, bounds = ids.matches.first.tolist(), ids.wanted.tasks.tolist()
+    columns: dict[str, Any] = {
+        "recall_at_packet": _measured(shares, ids),
+        "missing_expected_artifacts": missing,
+        "judged_ranks": list(map(ranks.__getitem__, map(slice, bounds, bounds[1:]))),
+    }
+    if batch.settings and batch.settings.ids.use == "paths":
+        columns["selected_ranks"] = np.split(ids.matches.rank, ids.selected.tasks[1:])[:-1]
+    return columns
+
+
+def precision(batch: Batch) -> dict[str, Any]:
+    """Expected ids found, as a share of those selected."""
+    ids = batch.shared(matched)
+    found, selected = ids.by_task((ids.grades >= 1) & (ids.matches.first > 0)), ids.matches.distinct
+    shares = np.minimum(found / np.maximum(selected, 1), 1)
+    for index in np.flatnonzero(selected == 0).tolist():
+        trial = batch.trials[index]
+        shares[index] = trial.packet is not None and not trial.task.expected_artifacts
+    return {
+        "precision_at_packet": _measured(shares.tolist(), ids),
+        "selected_artifact_count": _measured(selected.tolist(), ids),
+    }
+
+
+def _measured(column: list[Any], ids: Matched) -> list[Any]:
+    for index in ids.unmeasured:
+        column[index] = None
+    return column
+
+
+def _count_mendable(batch: Batch, ids: Matched, missing: list[tuple[str, ...]]) -> None:
+    """Counts the tasks whose first missing id was selected under another spelling."""
+    if isinstance(batch.trials[0].task.expected_artifacts, Judgements):
+        return
+    # Few tasks have the file's name anywhere in their selected ids; only those are looked into.
+    text, count = ids.selected.data.tobytes(), 0
+    bounds = ids.selected.offsets[ids.selected.tasks].tolist()
+    for index in compress(range(len(missing)), missing):
+        name = _before_marks(missing[index][0].replace("\\", "/").rpartition("/")[2].lower())[0]
+        if not name.isascii() or name.encode() in text[bounds[index] : bounds[index + 1]].lower():
+            packet = batch.trials[index].packet
+            count += bool(packet and mend(missing[index][0], packet.returned))
+    if count:
+        batch.notes.count(MENDABLE, count)
+
+
+def scent_coverage(batch: Batch) -> dict[str, Any]:
+    """Scent terms that the packet's text holds, as a share of the task's."""
+    coverage: list[float | None] = []
+    absent: list[list[str]] = []
+    for trial in batch.trials:
+        terms = trial.task.scent_terms
+        lacking = _absent(terms, trial.packet) if terms and trial.packet else list(terms)
+        absent.append(lacking)
+        coverage.append((len(terms) - len(lacking)) / len(terms) if terms else None)
+    return {"scent_coverage": coverage, "absent_scent_terms": absent}
+
+
+def _absent(terms: Sequence[str], packet: RoutePacket) -> list[str]:
+    # The summary, which begins the text, usually has them all, and is a fraction of its length.
+    summary = folded(packet.summary)
+    for term in terms:
+        if term not in summary and folded(term) not in summary:
+            text = packet.scent_text()
+            return [term for term in terms if folded(term) not in text]
+    return []
+
+
+def wall_ms(batch: Batch) -> dict[str, Any]:
+    """How long the router took."""
+    return {"wall_ms": [trial.packet and trial.packet.wall_ms for trial in batch.trials]}
+
+
+SCORERS = (
+    Scorer(
+        "recall_at_packet",
+        recall,
+        evidence=["missing_expected_artifacts", "judged_ranks", "selected_ranks"],
+    ),
+    Scorer(
+        "precision_at_packet",
+        precision,
+        figures=[Figure("selected_artifact_count", "selected_artifact_count", better="neither")],
+    ),
+    Scorer("scent_coverage", scent_coverage, evidence=["absent_scent_terms"]),
+    Scorer(
+        "wall_ms",
+        wall_ms,
+        figures=[
+            Figure(
+                f"p{percent}_wall_ms",
+                "wall_ms",
+                "percentile",
+                percent,
+                better="lower",
+                axis="latency",
+            )
+            for percent in (50, 95)
+        ],
+    ),
+)

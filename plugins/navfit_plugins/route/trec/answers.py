@@ -1,0 +1,157 @@
+"""Joins judged queries to whatever answers them: a run, or packets."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from navfit_core import Batch, Trial
+from navfit_core.kit import Notes, Source, listed, shown_path
+from navfit_plugins.inputs import join, peek, read_packets
+from navfit_plugins.route.gold.matching import matched
+from navfit_plugins.route.kernels.matching import Packed, Ranking
+from navfit_plugins.route.model import RoutePacket
+from navfit_plugins.route.trec.loaders import has_beir_header, trec_kind
+from navfit_plugins.route.trec.prefetch import map_ahead
+from navfit_plugins.route.trec.qrels import Qrels
+from navfit_plugins.route.trec.runs import Run, read_json_run, read_trec_run
+
+BATCH_LINES = 250_000
+
+_SCORE_TABLE = re.compile(r'\s*\{\s*(?!"(meta|error)")"[^"]*"\s*:\s*\{\s*(\}|"(\\.|[^"\\])*"\s*:)')
+_ROW_SUFFIXES = {".csv", ".toml", ".yaml", ".yml", ".parquet"}
+
+
+def check_sides(source: Source) -> None:
+    if source.paths or not (source.packets or source.live):
+        raise source.origin.error(
+            "judgements and a run are two files; give both, the qrels first "
+            "(in a config, as `tasks` and `packets`)"
+        )
+    first, second = source.tasks[0], (*source.packets, None)[0]
+    is_run = trec_kind(first, source) == "run" or _SCORE_TABLE.match(peek(first, source))
+    is_qrels = second and (
+        second.is_dir() or trec_kind(second, source) == "qrels" or has_beir_header(second, source)
+    )
+    if second and is_run and is_qrels:
+        raise source.origin.error(
+            f"the files are in the wrong order: {shown_path(first)} is a run and "
+            f"{shown_path(second)} is qrels; give the qrels first, as `tasks`"
+        )
+    if is_run:
+        raise source.origin.error(f"{shown_path(first)} is a run, where qrels belong", "tasks")
+    if second and is_qrels:
+        raise source.origin.error(f"{shown_path(second)} is qrels, where a run belongs", "packets")
+    if peek(first, source).lstrip().startswith(("{", "[")):
+        raise source.origin.error(f"{shown_path(first)} is JSON, and a run needs qrels", "tasks")
+
+
+def answered(qrels: Qrels, source: Source, *, drop_own_id: bool = False) -> Iterator[Batch]:
+    if source.live or any(_holds_rows(path, source) for path in source.packets):
+        packets = read_packets(source)
+        if drop_own_id:
+            packets = ((q, _without_own(q, packet, qrels.notes), at) for q, packet, at in packets)
+        yield from join(qrels.tasks.values(), packets, source, qrels.notes)
+        return
+    runs = [_read_run(path, source) for path in source.packets]
+    _check_queries(qrels, runs, source)
+    if overfull := sum(run.overfull for run in runs):
+        qrels.notes.warnings.append(
+            f"run lines with more than six fields, of which the rest is ignored: {overfull:,}"
+        )
+    yield from map_ahead(partial(_batch, qrels, runs, source, drop_own_id), _groups(qrels, runs))
+    yield Batch([], notes=qrels.notes)
+
+
+def _holds_rows(path: Path, source: Source) -> bool:
+    head = peek(path, source).lstrip()
+    if source.fields or _ROW_SUFFIXES.intersection(path.suffixes[-2:]):
+        return True
+    if head.startswith(("{", "[")):
+        return not _SCORE_TABLE.match(head)
+    return head[:1] != "#" and "task_id" in head.partition("\n")[0].lower()
+
+
+def _read_run(path: Path, source: Source) -> Run:
+    is_json = _SCORE_TABLE.match(peek(path, source)) or ".json" in path.suffixes[-2:]
+    run = (read_json_run if is_json else read_trec_run)(path, source)
+    if not run.queries:
+        raise run.origin.error("has no result, so there is nothing to score")
+    return run
+
+
+def _check_queries(qrels: Qrels, runs: Sequence[Run], source: Source) -> None:
+    firsts: dict[str, Run] = {}
+    for run in runs:
+        for query in run.queries:
+            if firsts.setdefault(query, run) is not run and not source.repeats:
+                raise run.origin.error(
+                    f"answers query {query!r}, as {firsts[query].origin} does; "
+                    "give each run a suite of its own, or set `repeats = true`"
+                )
+    strays = [query for query in firsts if query not in qrels.tasks]
+    if len(strays) == len(firsts):
+        raise source.origin.error(
+            f"the qrels ({listed(list(qrels.tasks), 3)}) and the run ({listed(strays, 3)}) "
+            "have no id in common; check that they are of one collection and split"
+        )
+    if strays:
+        warning = (
+            f"queries of the run that were never judged are ignored: {{}} ({listed(strays, 3)})"
+        )
+        qrels.notes.count("orphan_packet_count", len(strays), warning)
+
+
+def _groups(qrels: Qrels, runs: Sequence[Run]) -> Iterator[list[str]]:
+    group, lines = [], 0
+    for query in qrels.tasks:
+        group.append(query)
+        lines += 100 + sum(run.size(query) for run in runs)
+        if lines >= BATCH_LINES:
+            yield group
+            group, lines = [], 0
+    if group:
+        yield group
+
+
+def _batch(
+    qrels: Qrels, runs: Sequence[Run], source: Source, drop_own_id: bool, queries: list[str]
+) -> Batch:
+    answers, contradicted = zip(*(run.rankings(queries) for run in runs), strict=True)
+    trials, notes = [], Notes()
+    for query in queries:
+        task, origin = qrels.tasks[query]
+        rankings = [answer[query] for answer in answers if query in answer]
+        for ranking in rankings:
+            packet = RoutePacket(ranking)
+            packet = _without_own(query, packet, notes) if drop_own_id else packet
+            trials.append(Trial(task, packet, origin))
+        if not rankings:
+            trials.append(Trial(task, None, origin))
+    warning = "queries whose rank column contradicts their scores, which decide: {}"
+    notes.count("rank_conflict_count", sum(contradicted), warning)
+    batch = Batch(trials, notes=notes)
+    # Matched on this thread, while the main one scores the batch before.
+    batch.settings = source.settings
+    batch.shared(matched)
+    return batch
+
+
+def _without_own(query: str, packet: RoutePacket, notes: Notes) -> RoutePacket:
+    """Some of BEIR's corpora hold the queries themselves."""
+    ids: Sequence[str] = packet.selected_artifacts
+    if query not in ids:
+        return packet
+    kept: Any = tuple(id_ for id_ in ids if id_ != query)
+    if isinstance(ids, Ranking):
+        packed = Packed.of([kept])
+        kept = Ranking(packed.data, packed.offsets, ids.scores[[id_ != query for id_ in ids]])
+    warning = (
+        "results with their own query's id were dropped, as BEIR does: {}; "
+        "ignore_identical_ids = false keeps them"
+    )
+    notes.count("identical_id_count", len(ids) - len(kept), warning)
+    return attrs.evolve(packet, selected_artifacts=kept)

@@ -1,0 +1,84 @@
+"""Relevance judgements, a line each, as tasks."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from unicodedata import normalize
+
+import attrs
+
+from navfit_core import InputError
+from navfit_core.kit import Faults, Notes, Origin, Source, counted, structure
+from navfit_plugins.inputs import decoded, line_blocks
+from navfit_plugins.route.model import Judgements, RouteTask
+
+Judgement = tuple[str, str, str, int | None]
+"""The query, the document and the grade, as written, and their line."""
+
+# ASCII only, as in trec_eval: a no-break space is part of an id.
+fields_of = re.compile(r"\S+", re.ASCII).findall
+
+
+@attrs.frozen
+class Qrels:
+    tasks: dict[str, tuple[RouteTask, Origin]]
+    notes: Notes
+
+
+def cleaned(text: str) -> str:
+    """In NFC, and without the byte-order marks of files that were joined."""
+    return text if text.isascii() else normalize("NFC", text.replace("\ufeff", ""))
+
+
+def _trec_lines(path: Path, source: Source, faults: Faults) -> Iterator[Judgement]:
+    for block, first in line_blocks(path, source):
+        text = cleaned(decoded(block, first))
+        lines = map(str.split if text.isascii() else fields_of, text.split("\n"))
+        for number, fields in enumerate(lines, first.line or 1):
+            if not fields or fields[0][0] == "#":
+                continue
+            if len(fields) == 4:
+                yield fields[0], fields[2], fields[3], number
+            else:
+                layout = "a qrels line has 4: query, iteration, document, grade"
+                problem = f"has {counted(len(fields), 'field')}; {layout}"
+                if len(fields) == 3 and number == 1:
+                    problem += "; BEIR's three columns need the header query-id, corpus-id, score"
+                faults.add(first._replace(line=number).error(problem))
+
+
+def read_qrels(
+    paths: Sequence[Path],
+    source: Source,
+    read: Callable[[Path, Source, Faults], Iterator[Judgement]] = _trec_lines,
+) -> Qrels:
+    queries: dict[str, tuple[dict[str, float], Origin]] = {}
+    values: dict[str, float] = {}
+    faults, notes = Faults(), Notes()
+    for path in paths:
+        at = partial(Origin, str(path))
+        for query, document, written, line in read(path, source, faults):
+            try:
+                if (grade := values.get(written)) is None:
+                    grade = values[written] = structure(written, float, at(line), "grade")
+                if query not in queries:
+                    queries[query] = ({}, at(line))
+                if (earlier := queries[query][0].setdefault(document, grade)) != grade:
+                    problem = f"query {query!r} has already graded {document!r} as {earlier}"
+                    raise at(line).error(f"{problem}; keep one", "grade")
+            except InputError as error:
+                faults.add(error)
+    faults.check()
+    if not queries:
+        raise Origin(str(paths[0])).error("has no judgement, so there is nothing to score")
+    if fractions := [written for written, grade in values.items() if grade % 1]:
+        notes.warnings.append(
+            f"some grades are fractions, such as {fractions[0]}; navfit keeps them, where "
+            "trec_eval drops the fraction, and a grade under 1 is not relevant"
+        )
+    tasks = {
+        query: (RouteTask(query, Judgements.of(grades)), origin)
+        for query, (grades, origin) in queries.items()
+    }
+    return Qrels(tasks, notes)

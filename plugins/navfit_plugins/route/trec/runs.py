@@ -1,0 +1,177 @@
+"""A run, from TREC text or BEIR's JSON, held as arrays with no Python object for each line."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain, count, pairwise
+from pathlib import Path
+from typing import Any
+
+import attrs
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from navfit_core import InputError
+from navfit_core.kit import Faults, Id, Origin, Source, counted, shown_value, structure
+from navfit_plugins.inputs import decoded, line_blocks, read_document
+from navfit_plugins.route.kernels.matching import Offsets, Packed, Ranking
+from navfit_plugins.route.kernels.runs import Lines, Scanned, in_order, scan
+from navfit_plugins.route.trec.prefetch import map_ahead
+from navfit_plugins.route.trec.qrels import cleaned, fields_of
+
+_SHORT_LINE = 24
+_decode_numbers = msgspec.json.Decoder(list[float]).decode
+
+
+@attrs.frozen
+class Run:
+    origin: Origin
+    lines: Lines
+    queries: dict[str, int]
+    """Each query's number `q`. Its stretches are `stretches[bounds[q]:bounds[q + 1]]`."""
+    bounds: Offsets
+    stretches: Offsets
+    edges: Offsets
+    """Stretch `s` is the lines from `edges[s]` up to `edges[s + 1]`, all about one query."""
+    overfull: int = 0
+
+    def size(self, query: str) -> int:
+        if (number := self.queries.get(query)) is None:
+            return 0
+        taken = self.stretches[self.bounds[number] : self.bounds[number + 1]]
+        return int((self.edges[taken + 1] - self.edges[taken]).sum())
+
+    def rankings(self, queries: Sequence[str]) -> tuple[dict[str, Ranking], int]:
+        """Those that the run has, and how many of them its rank column contradicts."""
+        present = [query for query in queries if query in self.queries]
+        numbers = np.array([self.queries[query] for query in present], np.int64)
+        counts = self.bounds[numbers + 1] - self.bounds[numbers]
+        bounds = np.concatenate([[0], np.cumsum(counts)])
+        shifts = np.repeat(self.bounds[numbers] - bounds[:-1], counts)
+        taken = self.stretches[shifts + np.arange(bounds[-1])]
+        ids, scores, contradicted = in_order(
+            self.lines, self.edges[taken], self.edges[taken + 1], bounds
+        )
+        return {
+            query: Ranking(ids.data, ids.offsets[start : end + 1], scores[start:end])
+            for query, (start, end) in zip(present, pairwise(ids.tasks.tolist()), strict=True)
+        }, contradicted
+
+
+def read_json_run(path: Path, source: Source) -> Run:
+    document, origin = read_document(path, source)
+    table = structure(document, dict[Id, dict[Id, float]], origin)
+    ids = Packed.of([list(scores) for scores in table.values()])
+    scores = np.fromiter(chain.from_iterable(map(dict.values, table.values())), float, len(ids))
+    lines = Lines(ids.data.copy(), ids.offsets, np.zeros(len(ids), np.float32), scores)
+    numbers, bounds = dict(zip(table, count())), np.arange(len(table) + 1)
+    return Run(Origin(str(path)), lines, numbers, bounds, bounds[:-1], ids.tasks)
+
+
+@attrs.define
+class _Column:
+    """An array that grows. Room that is never written to takes no memory."""
+
+    room: NDArray[Any]
+    size: int = 0
+
+    def extend(self, values: NDArray[Any], shift: int = 0) -> None:
+        end = self.size + len(values)
+        if end > len(self.room):
+            filled, self.room = self.values, np.empty(2 * end, self.room.dtype)
+            self.room[: self.size] = filled
+        np.add(values, shift, out=self.room[self.size : end])
+        self.size = end
+
+    @property
+    def values(self) -> NDArray[Any]:
+        return self.room[: self.size]
+
+
+def read_trec_run(path: Path, source: Source) -> Run:
+    size = path.stat().st_size
+    data = _Column(np.empty(size, np.uint8))
+    offsets, starts, codes, ranks, scores = (
+        _Column(np.empty(size // _SHORT_LINE, kind))
+        for kind in (np.int64, np.int64, np.int32, np.float32, np.float64)
+    )
+    offsets.extend(np.zeros(1, np.int64))
+    numbers: dict[bytes, int] = defaultdict(count().__next__)
+    faults, overfull = Faults(), 0
+    for block in map_ahead(lambda each: _block(*each, size), line_blocks(path, source)):
+        if isinstance(block, InputError):
+            faults.add(block)
+            continue
+        codes.extend(np.fromiter(map(numbers.__getitem__, block.queries), np.int32))
+        starts.extend(block.starts, scores.size)
+        offsets.extend(block.lines.offsets[1:], data.size)
+        data.extend(block.lines.data)
+        ranks.extend(block.lines.ranks)
+        scores.extend(block.lines.scores)
+        overfull += block.overfull
+    faults.check()
+    starts.extend(np.array([scores.size]))
+    bounds = np.concatenate([[0], np.cumsum(np.bincount(codes.values))])
+    return Run(
+        Origin(str(path)),
+        Lines(data.values, offsets.values, ranks.values, scores.values),
+        {query.decode(): number for query, number in numbers.items()},
+        bounds,
+        np.argsort(codes.values, kind="stable"),
+        starts.values,
+        overfull,
+    )
+
+
+def _block(block: bytes, first: Origin, file_size: int) -> Scanned | InputError:
+    try:
+        if not block.isascii():
+            block = cleaned(decoded(block, first)).encode()
+    except InputError as error:
+        return error
+    scanned = scan(block, 4 * max(file_size, len(block)))
+    if scanned and scanned.long_scores:
+        slots, values = np.isnan(scanned.lines.scores), _numbers(scanned.long_scores)
+        if len(values) != slots.sum() or not np.isfinite(values).all():
+            return _faults_in(block, first)
+        scanned.lines.scores[slots] = values
+    return scanned or _faults_in(block, first)
+
+
+def _numbers(text: bytes) -> list[float]:
+    try:
+        return _decode_numbers(b"[%b]" % text)
+    except (msgspec.MsgspecError, RecursionError):  # JSON has no `+1` or `.5e3`
+        return list(map(_number, text.split(b",")))
+
+
+def _number(text: bytes) -> float:
+    try:
+        return math.nan if b"_" in text else float(text)
+    except ValueError:
+        return math.nan
+
+
+def _faults_in(block: bytes, first: Origin) -> InputError:
+    """Words what the scanner only detects."""
+    faults = []
+    for number, line in enumerate(block.decode().split("\n"), first.line or 1):
+        fields, origin = fields_of(line), first._replace(line=number)
+        if not fields or fields[0].startswith("#"):
+            continue
+        if len(fields) < 6:
+            layout = "a run line has 6: query, Q0, document, rank, score, run name"
+            faults.append(origin.fault(f"has {counted(len(fields), 'field')}; {layout}"))
+        elif not scan(line.encode(), 0):
+            remedy = "; an id may not hold a space" if len(fields) > 6 else ""
+            faults.append(
+                origin.fault(f"expected a rank, found {shown_value(fields[3])}{remedy}", "rank")
+            )
+        elif not math.isfinite(_number(fields[4].encode())):
+            remedy = "; write a decimal point, and no comma" if "," in fields[4] else ""
+            problem = f"expected a finite number, found {shown_value(fields[4])}{remedy}"
+            faults.append(origin.fault(problem, "score"))
+        if len(faults) == 20:
+            break
+    return InputError(*faults)

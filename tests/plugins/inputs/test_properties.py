@@ -1,0 +1,180 @@
+"""Any bytes give trials or a located input error, and the fast path agrees with the general."""
+
+import gzip
+import io
+import json
+
+import attrs
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import tomli_w
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from navfit_core import Batch, InputError
+from navfit_plugins.inputs import parts
+from navfit_plugins.inputs.cases import cases, is_cases
+from navfit_plugins.inputs.files import streams
+from navfit_plugins.inputs.loader import rows
+
+ROWS = [
+    {
+        "task_id": f"é{n}",
+        "expected_artifacts": ["a"],
+        "selected_artifacts": ["b", "a"],
+        "wall_ms": 1.5,
+    }
+    for n in range(3)
+]
+CASE = {
+    "benchmark": {"cases": [{"task": {"task_id": "t", "expected_artifacts": []}, "packet": {}}]}
+}
+_parquet = io.BytesIO()
+pq.write_table(pa.Table.from_pylist(ROWS), _parquet)
+SEEDS = {
+    "t.jsonl": "\n".join(map(json.dumps, ROWS)).encode(),
+    "t.json": json.dumps({"rows": ROWS}, indent=1).encode(),
+    "t.csv": b'task_id;expected_artifacts;selected_artifacts;wall_ms\nt;[\'a\'];"[""b""]";1,5\n',
+    "t.tsv": b"task_id\texpected_artifacts\tselected_artifacts\tscore\tgrade\n"
+    + b"t\ta\tb\t1\t1\nt\tc\td\t2\t0\n",
+    "t.toml": tomli_w.dumps({"task": ROWS}).encode(),
+    "t.yaml": yaml.safe_dump([*ROWS, ROWS[0] | {"task_id": "u"}]).encode(),
+    "t.parquet": _parquet.getvalue(),
+    "t.jsonl.gz": gzip.compress(json.dumps(ROWS).encode(), mtime=0),
+    "case.json": json.dumps(CASE).encode(),
+    "case.yaml": yaml.safe_dump(CASE).encode(),
+}
+PIECES = [
+    *(bytes([byte]) for byte in b"\"'[]{},;:\t\n\r\\#*&!|-.= \x00\xff\xc3"),
+    b"\\ud800",
+    b"null",
+    b"<<: ",
+]
+
+edits = st.lists(
+    st.tuples(st.floats(0, 1), st.integers(0, 6), st.sampled_from(PIECES) | st.binary(max_size=3)),
+    max_size=4,
+)
+keys = st.sampled_from(
+    [*ROWS[0], "task", "packet", "meta", "rank", "score", "grade", "id", "cases", "benchmark", "a"]
+)
+values = st.recursive(
+    st.sampled_from([None, True, 0, -1, 1.5, 1e400, "", "a", "t", "['a'", '{"a": 1}', "\ud800"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner, max_size=4),
+    max_leaves=8,
+)
+MAPPINGS = [
+    {},
+    {"task_id": "id"},
+    {"expected_artifacts": "a.a", "selected_artifacts": "a", "score": "id"},
+]
+
+
+def outcome(source):
+    """Each trial with its line, and each fault."""
+    trials, faults = [], []
+    try:
+        for item in cases(source) if is_cases(source) else rows(source):
+            try:
+                trials += (item if isinstance(item, Batch) else item.read(source)).trials
+            except InputError as error:
+                faults += error.faults
+    except InputError as error:
+        faults += error.faults
+    return [(t.task, t.packet, t.origin.line) for t in trials], faults
+
+
+def assert_located(path, source, **keys):
+    for sides in ({"paths": (path,)}, {"tasks": (path,), "packets": (path,)}):
+        for fault in outcome(source(**sides, **keys))[1]:
+            assert path.name in fault or "navfit init" in fault or "no id in common" in fault
+
+
+def edited(data, changes):
+    for share, cut, piece in changes:
+        at = int(share * len(data))
+        data = data[:at] + piece + data[at + cut :]
+    return data
+
+
+@pytest.mark.parametrize("name", SEEDS)
+def test_the_seeds_are_sound(write, source, name):
+    trials, faults = outcome(source(paths=(write(name, SEEDS[name]),)))
+    assert trials and not faults
+
+
+@pytest.mark.parametrize("name", SEEDS)
+@given(changes=edits, suffix=st.booleans())
+def test_a_damaged_file(write, source, name, changes, suffix):
+    assert_located(write(name if suffix else "data", edited(SEEDS[name], changes)), source)
+
+
+@settings(max_examples=120)
+@given(
+    name=st.sampled_from([*SEEDS, "data"]),
+    start=st.sampled_from([b"", b"\xff\xfe", b"\xef\xbb\xbf", b"\x1f\x8b", b"sep=", b"task_id,"]),
+    data=st.binary(max_size=40),
+)
+def test_any_bytes(write, source, name, start, data):
+    assert_located(write(name, start + data), source)
+
+
+@settings(max_examples=120)
+@given(
+    changes=st.lists(st.dictionaries(keys, values, max_size=3), min_size=1, max_size=3),
+    base=st.sampled_from([{}, ROWS[0], ROWS[0] | {"selected_artifacts": "a", "rank": 1}]),
+    fields=st.sampled_from(MAPPINGS),
+)
+def test_any_values(write, source, changes, base, fields):
+    assert_located(write("t.jsonl", [base | change for change in changes]), source, fields=fields)
+
+
+def row(number):
+    task = {"task_id": f"t{number}", "expected_artifacts": ["é" * (number % 40 + 1)]}
+    return {"task": task, "packet": {"wall_ms": number}} if number % 2 else task | {"wall_ms": 1}
+
+
+good = st.integers(0, 999).map(lambda number: json.dumps(row(number), ensure_ascii=False).encode())
+odd = st.sampled_from([b"", b"  ", b"{", b"[]", b"\xff", b"[" * 9 + b"]" * 9, b'{"task": 1}'])
+
+
+@settings(max_examples=60)
+@given(
+    lines=st.lists(good | good | odd, max_size=10),
+    end=st.sampled_from([b"\n", b"\r\n"]),
+    last=st.booleans(),
+    size=st.integers(1, 400),
+)
+def test_parts_agree_with_the_general_reader(write, source, monkeypatch, lines, end, last, size):
+    start = [json.dumps(row(number) | {"task_prompt": "x" * 200}).encode() for number in (0, 2)]
+    whole = source(paths=(write("t.jsonl", end.join(start + lines) + end * last),))
+    whole = attrs.evolve(whole, limits=attrs.evolve(whole.limits, depth=8))
+    with monkeypatch.context() as patch:
+        patch.setattr(streams, "HEAD_BYTES", 300)
+        patch.setattr(streams, "BLOCK_BYTES", size)
+        trials, faults = outcome(whole)
+        patch.setattr(parts, "PART_BYTES", size)
+        assert not isinstance(next(rows(whole)), Batch)
+        split_trials, split_faults = outcome(whole)
+    assert sorted(set(split_faults)) == sorted(faults)
+    assert faults or split_trials == trials
+
+
+@given(
+    changes=edits,
+    indent=st.sampled_from([None, 1]),
+    size=st.integers(1, 200),
+)
+def test_a_large_array_agrees_with_a_small_one(write, source, monkeypatch, changes, indent, size):
+    tricky = [row | {"task_prompt": '"]}\\[{'} for row in ROWS * 4]
+    text = json.dumps([row | {"task_id": n} for n, row in enumerate(tricky)], indent=indent)
+    whole = source(paths=(write("t.json", b"[" + edited(text.encode()[1:], changes[:1])),))
+    trials, faults = outcome(whole)
+    with monkeypatch.context() as patch:
+        patch.setattr(streams, "HEAD_BYTES", 300)
+        patch.setattr(streams, "BLOCK_BYTES", size)
+        limits = attrs.evolve(whole.limits, record_mb=0.0005)
+        split_trials, split_faults = outcome(attrs.evolve(whole, limits=limits))
+    assert (split_trials, bool(split_faults)) == (trials, bool(faults))

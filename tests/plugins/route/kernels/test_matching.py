@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from navfit_plugins.route.kernels import matching
+from navfit_plugins.route.kernels.matching import Packed, Ranking, match
+
+ids = st.text("ab*é語", min_size=1, max_size=3)
+tasks = st.lists(
+    st.tuples(
+        st.lists(ids, max_size=12), st.lists(ids.filter("*".__ne__), max_size=8, unique=True)
+    ),
+    max_size=4,
+)
+
+
+def run(selected, wanted, prefixes=True):
+    stars = np.array([prefixes and id_.endswith("*") for each in wanted for id_ in each], bool)
+    return match(Packed.of(selected), Packed.of(wanted), stars)
+
+
+def oracle(selected, wanted, prefixes):
+    order = list(dict.fromkeys(selected))
+    stars = {want for want in wanted if prefixes and want.endswith("*")}
+    first, credit, fit = dict.fromkeys(wanted, 0), dict.fromkeys(wanted, 0), {}
+    for rank, id_ in enumerate(order, 1):
+        fits = [w for w in wanted if (id_.startswith(w[:-1]) if w in stars else id_ == w)]
+        fits.sort(key=lambda want: (want in stars, -len(want)))
+        for want in fits:
+            first[want] = first[want] or rank
+        if free := [want for want in fits if not credit[want]]:
+            credit[free[0]] = rank
+        fit[id_] = [*free, *fits, None][0]
+    is_new = [selected.index(id_) == at for at, id_ in enumerate(selected)]
+    return {
+        "distinct": [len(order)],
+        "rank": [(order.index(i) + 1) * new for i, new in zip(selected, is_new, strict=True)],
+        "match": [fit[i] if new else None for i, new in zip(selected, is_new, strict=True)],
+        "first": list(first.values()),
+        "credit": list(credit.values()),
+    }
+
+
+@given(batch=tasks, prefixes=st.booleans())
+def test_matches_equal_the_obvious_search(jit, batch, prefixes):
+    selected, wanted = [s for s, _ in batch], [w for _, w in batch]
+    matches, names = run(selected, wanted, prefixes), [id_ for each in wanted for id_ in each]
+    expected = [oracle(*task, prefixes) for task in batch]
+    for field in ("distinct", "rank", "first", "credit"):
+        assert getattr(matches, field).tolist() == [v for each in expected for v in each[field]]
+    fits = [names[at] if at >= 0 else None for at in matches.match]
+    assert fits == [v for each in expected for v in each["match"]]
+
+
+def test_one_task_never_finds_anothers_ids(jit):
+    matches = run([["ab"], [], ["c"]], [["c"], ["ab"], ["a*"]])
+    assert matches.first.tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("star", ["", "*"])
+def test_comparisons_grow_with_the_ids_and_not_their_product(monkeypatch, star):
+    monkeypatch.setenv("NAVFIT_JIT", "never")
+    compared, same = [], matching._same
+    monkeypatch.setattr(matching, "_same", lambda *pair: compared.append(1) or same(*pair))
+    selected = [f"s/{number}/" for number in range(100_000)]
+    wanted = [f"s/{number}/{star}" for number in range(50_000, 150_000, 10)]
+    first = run([selected], [wanted]).first
+    assert first.tolist() == [*range(50_001, 100_001, 10), *[0] * 5000]
+    assert 5000 <= len(compared) < 3 * len(selected)
+
+
+@given(lists=st.lists(st.lists(ids, max_size=4), min_size=1, max_size=4), data=st.data())
+def test_a_ranking_reads_and_packs_as_its_list_does(lists, data):
+    plain = Packed.of(lists)
+    rankings = [
+        Ranking(plain.data, plain.offsets[start : end + 1], np.zeros(end - start))
+        for start, end in zip(plain.tasks, plain.tasks[1:], strict=False)
+    ]
+    for ranking, each in zip(rankings, lists, strict=True):
+        assert list(ranking) == each == [ranking[at - len(each)] for at in range(len(each))]
+        assert ranking[1:] == tuple(each[1:])
+    mixed = Packed.of([data.draw(st.sampled_from(p)) for p in zip(rankings, lists, strict=True)])
+    for field in ("data", "offsets", "tasks"):
+        assert getattr(mixed, field).tolist() == getattr(plain, field).tolist()
