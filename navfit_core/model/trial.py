@@ -18,21 +18,33 @@ Row = dict[str, Any]
 
 @attrs.frozen(slots=False)  # quicker to make
 class Finding:
-    """What a policy has against a trial.
+    """What a policy has against a trial: what is wrong, and how much.
 
-    `missing` names what was wanted and not found; a baseline or the ledger calls a task worse when
-    that grows. `hits` names what was found and should not have been. By `status`, the check failed
-    (`fail`, or `timeout` on the latency axis), lacked its evidence (`unavailable`, or `exempt`
-    where that alone must not fail the run), or only has something to say (`warning`).
+    A task is worse than its accepted state where it has a new kind of finding, or where `missing`,
+    `hits` or `amount` grew.
     """
 
     kind: str
+    """A short name for the failure, such as `missing_id`."""
     message: str
+    """Why, in a line."""
     missing: Sequence[str] = attrs.field(default=(), kw_only=True)
+    """What was wanted and not found."""
     hits: Sequence[str] = attrs.field(default=(), kw_only=True)
+    """What was found and should not have been."""
+    amount: float | None = attrs.field(default=None, kw_only=True)
+    """How much is wrong, where no list tells: a count or a cost, with more as worse.
+
+    On the latency axis it is the time as a multiple of a budget that the task itself writes.
+    """
     status: Literal["fail", "timeout", "unavailable", "exempt", "warning"] = attrs.field(
         default="fail", kw_only=True
     )
+    """The check failed (`fail`, or `timeout` on the latency axis), lacked its evidence
+    (`unavailable`, or `exempt` where that alone must not fail the run), or only has something to
+    say (`warning`)."""
+    unanswered: bool = attrs.field(default=False, kw_only=True)
+    """The router gave no answer at all: it crashed, timed out or left no packet."""
 
 
 @attrs.define(weakref_slot=False)
