@@ -6,6 +6,9 @@ from fractions import Fraction
 from navfit_core import Finding, Policy, Trial, hookimpl
 from navfit_core.kit import NonNegative, shown_number
 
+_LEAST_BUDGET_MS = 0.001
+"""What a budget of 0 counts as, where a time is divided by it."""
+
 
 def latency_slo(
     trial: Trial,
@@ -26,7 +29,9 @@ def latency_slo(
     )
     if _exact(took) <= _exact(budget) + band:
         return Finding("tolerated", f"{words}, within the tolerated band", status="warning")
-    return Finding("over_budget", words)
+    if task.written_budget_ms is None and task.route_type not in (budgets_ms or {}):
+        return Finding("over_budget", words)
+    return Finding("over_budget", words, amount=took / max(budget, _LEAST_BUDGET_MS))
 
 
 def _exact(number: float) -> Fraction:

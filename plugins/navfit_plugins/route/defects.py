@@ -18,7 +18,7 @@ _ID_KINDS = ("missing_id", "weak_scent")
 def _selecting(trial: Trial, ids: Sequence[str]) -> Trial:
     """The same packet with other ids. Its rows keep their text, for the scent."""
     rows = [attrs.evolve(row, row_id="", artifact_ids=()) for row in trial.packet.selected_rows]
-    return with_packet(trial, selected_artifacts=tuple(ids), selected_rows=tuple(rows))
+    return with_packet(trial, selected_artifacts=tuple(ids), selected_rows=tuple(rows), scores=())
 
 
 def _drop_id(trial: Trial, _: Trials) -> Trial | None:
@@ -50,7 +50,11 @@ def _strip_scent(trial: Trial, _: Trials) -> Trial | None:
     row = SelectedRow(artifact_ids=trial.packet.selected)
     command = trial.packet.first_contact_command and "-"
     return with_packet(
-        _bare(trial, ""), selected_artifacts=(), selected_rows=(row,), first_contact_command=command
+        _bare(trial, ""),
+        selected_artifacts=(),
+        scores=(),
+        selected_rows=(row,),
+        first_contact_command=command,
     )
 
 

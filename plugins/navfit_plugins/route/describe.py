@@ -47,6 +47,9 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
         "scent_status": ("fail" if weak else "pass") if scented else "unscored",
         "missing_scent_terms": [term for finding in weak or () for term in finding.missing],
     }
+    if packet.scores:
+        scores = dict(zip(packet.selected_artifacts[::-1], packet.scores[::-1], strict=True))
+        row["scores"] = [scores[id_] for id_ in selected if id_ in scores]
     if transcript := trial.measures.get("transcript"):
         row["transcript"] = transcript
     return row

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, get_args
-from unicodedata import normalize
 
 import attrs
 
-from navfit_core.kit import Expected, Id, Ids, NonNegative, Text, reader_for
+from navfit_core.kit import Expected, Id, Ids, NonNegative, Text, counted, reader_for
+from navfit_plugins.route.words import folded
+
+DEFAULT_BUDGET_MS = 1500
 
 ScentField = Literal[
     "summary", "title", "route_hint", "first_contact_command", "selected_artifacts", "selected_rows"
@@ -62,12 +64,20 @@ class RouteTask:
     expected_artifacts: tuple[str, ...] = attrs.field(metadata={"read": _read_expected})
     forbidden_first_routes: Ids = ()
     scent_terms: Ids = ()
-    latency_budget_ms: NonNegative = 1500
+    written_budget_ms: NonNegative | None = attrs.field(
+        default=None, alias="latency_budget_ms", metadata={"key": "latency_budget_ms"}
+    )
+    """The task's own `latency_budget_ms`, or None where it gives none."""
     task_prompt: Text = ""
     family: Text = "public_fixture"
     route_type: Text = "context_pack"
     route_role: Text = "first_contact"
     meta: dict[str, Any] = attrs.Factory(dict)
+
+    @property
+    def latency_budget_ms(self) -> float:
+        """The time allowed: the task's own budget, or else the default."""
+        return DEFAULT_BUDGET_MS if self.written_budget_ms is None else self.written_budget_ms
 
 
 @attrs.frozen
@@ -102,6 +112,15 @@ class RoutePacket:
     route_hint: Text = ""
     task_id: Id | None = None
     meta: dict[str, Any] = attrs.Factory(dict)
+    scores: tuple[float, ...] = ()
+    """One for each of `selected_artifacts`, or none. The list's order stands."""
+
+    def __attrs_post_init__(self) -> None:
+        if self.scores and len(self.scores) != len(self.selected_artifacts):
+            raise ValueError(
+                f"`scores` has {counted(len(self.scores), 'number')} for "
+                f"{counted(len(self.selected_artifacts), 'selected id')}; give one for each"
+            )
 
     @property
     def returned(self) -> Sequence[str]:
@@ -127,8 +146,3 @@ class RoutePacket:
             elif text := getattr(self, field):
                 parts.append(text)
         return folded(" ".join(parts))
-
-
-def folded(text: str) -> str:
-    # Folding can decompose a letter, as it does ǰ.
-    return text.lower() if text.isascii() else normalize("NFC", text.casefold())

@@ -5,22 +5,27 @@ from typing import Literal
 
 from navfit_core import Finding, Policy, Trial
 from navfit_core.kit import Count, listed, shown_number
-from navfit_plugins.route.model import SCENT_FIELDS, ScentField, Unrecorded, folded
+from navfit_plugins.route.model import SCENT_FIELDS, ScentField, Unrecorded
+from navfit_plugins.route.words import folded, takes_route
 
 Match = Literal["substring", "word"]
 
 _TIMED_OUT = "the router timed out"
+_LEAST_BUDGET_MS = 0.001
+"""What a budget of 0 counts as, where a time is divided by it."""
 
 
 def timeout(trial: Trial) -> Finding | None:
     """The router answered before its deadline."""
-    return Finding("route_timeout", _TIMED_OUT) if trial.packet.timed_out else None
+    return Finding("route_timeout", _TIMED_OUT, unanswered=True) if trial.packet.timed_out else None
 
 
 def error(trial: Trial) -> Finding | None:
     """The router reported no error."""
     problem = trial.packet.error
-    return Finding("route_error", f"the router failed: {str(problem)[:200]}") if problem else None
+    if not problem:
+        return None
+    return Finding("route_error", f"the router failed: {str(problem)[:200]}", unanswered=True)
 
 
 def ids(trial: Trial) -> Finding | None:
@@ -63,19 +68,19 @@ def scent(
     )
 
 
-def first_route(trial: Trial, *, match: Match = "substring") -> Finding | None:
+def first_route(trial: Trial, *, match: Match = "word") -> Finding | None:
     """The first command took no forbidden route."""
     command, hits = trial.packet.first_contact_command, []
     for route in trial.task.forbidden_first_routes:
         if not command or command.isspace():
             message = "routes are forbidden, and the packet has no first command"
             return Finding("no_first_command", message, status="unavailable")
-        if route in command and _occurs(route, command, match):
+        if takes_route(command, route) if match == "word" else route in command:
             hits.append(route)
     if not hits:
         return None
     message = f"the first command used {listed([repr(hit) for hit in hits])}"
-    if inside := [repr(hit) for hit in hits if not _occurs(hit, command, "word")]:
+    if inside := [repr(hit) for hit in hits if not takes_route(command, hit)]:
         message += f' ({listed(inside)} only inside a longer word; match = "word" allows that)'
     return Finding("forbidden_route", message, hits=hits)
 
@@ -83,11 +88,9 @@ def first_route(trial: Trial, *, match: Match = "substring") -> Finding | None:
 def max_selected(trial: Trial, *, limit: Count) -> Finding | None:
     """The packet has at most `limit` ids, so that returning everything cannot pass."""
     count = trial.measures["selected_artifact_count"]
-    return (
-        Finding("too_many_selected", f"{count:,} ids selected, over {limit:,}")
-        if count > limit
-        else None
-    )
+    if count is None or count <= limit:
+        return None
+    return Finding("too_many_selected", f"{count:,} ids selected, over {limit:,}", amount=count)
 
 
 def budget(trial: Trial) -> Finding | None:
@@ -95,9 +98,10 @@ def budget(trial: Trial) -> Finding | None:
     took, allowed = trial.packet.wall_ms, trial.task.latency_budget_ms
     if took <= allowed:
         return None
-    return Finding(
-        "over_budget", f"{shown_number(took)} ms against a budget of {shown_number(allowed)}"
-    )
+    message = f"{shown_number(took)} ms against a budget of {shown_number(allowed)}"
+    if trial.task.written_budget_ms is None:
+        return Finding("over_budget", message)
+    return Finding("over_budget", message, amount=took / max(allowed, _LEAST_BUDGET_MS))
 
 
 def _occurs(needle: str, text: str, match: Match) -> bool:

@@ -4,7 +4,7 @@ import pytest
 
 from navfit_core import Finding, Harness, InputError, PluginError, Policy, Trial, hookimpl
 from navfit_plugins.route.model import RoutePacket, RouteTask, Unrecorded
-from navfit_plugins.route.policies import ids
+from navfit_plugins.route.policies import budget, error, ids, max_selected, timeout
 from tests.rows import row
 
 HARNESS = Harness()
@@ -149,7 +149,8 @@ def test_scent_is_not_sought_in_the_command_used_and_is_unscored_without_terms()
 def test_whole_words():
     task = {"forbidden_first_routes": ["rg", "--all"], "scent_terms": ["mer"]}
     packet = {"first_contact_command": "git merge", "selected_artifacts": ["a"]}
-    (finding,) = [f for f in judge(task, **packet).findings if f["status"] == "fail"]
+    loose = Harness(policies=[{"use": "first_route", "match": "substring"}])
+    (finding,) = [f for f in judge(task, loose, **packet).findings if f["status"] == "fail"]
     assert "inside a longer word" in finding["message"]
     words = Harness(
         extra_policies=[{"use": name, "match": "word"} for name in ("scent", "first_route")]
@@ -297,11 +298,21 @@ def test_an_echo_is_no_fault_where_no_term_is_asked_for():
         ("-r", "ls -rx", False),
         ("src/", "ls src/a", True),
         ("a.b", "axb a.bc", False),
+        ("rg", "git merge-base a b", False),
+        ("grep", "mcp__code__grep_search x", True),
+        ("grep", "Grep pattern=x", True),
+        ("grep -r", "grep  -r x", True),
+        ("grep  -r", "GREP\t-r x", True),
+        ("grep -r", "grep \\\n  -r x", True),
+        ("grep -r", "grep -nr x", True),
+        ("grep -r", "grep -rn x", True),
+        ("grep -r", "grep -n x", False),
+        ("git branch -D", "git branch -d x", False),
+        ("搜索", "请搜索文件", True),
     ],
 )
-def test_a_word_needs_a_boundary_only_beside_its_letters(route, command, hit):
-    harness = Harness(policies=[{"use": "first_route", "match": "word"}])
-    result = judge({"forbidden_first_routes": [route]}, harness, first_contact_command=command)
+def test_a_forbidden_route_is_whole_words_in_any_spacing_and_case(route, command, hit):
+    result = judge({"forbidden_first_routes": [route]}, first_contact_command=command)
     assert result["forbidden_first_route_hits"] == [route] * hit
 
 
@@ -369,3 +380,29 @@ def test_ids_that_were_not_recorded_are_not_missing():
     trial.measures = {"missing_expected_artifacts": ["a"]}
     finding = ids(trial)
     assert (finding.kind, finding.status, finding.missing) == ("ids_unrecorded", "unavailable", ())
+
+
+def test_findings_say_how_much_is_wrong():
+    def over(task, took):
+        return budget(Trial(task, RoutePacket(wall_ms=took))).amount
+
+    assert over(RouteTask("t", ("a",), latency_budget_ms=1500), 6000) == 4
+    assert over(RouteTask("t", ("a",), latency_budget_ms=0), 1) > 2
+    assert over(RouteTask("t", ("a",)), 6000) is None
+    assert RouteTask("t", ("a",)).latency_budget_ms == 1500
+    failed = Trial(None, RoutePacket(timed_out=True, error="down"))
+    assert timeout(failed).unanswered and error(failed).unanswered
+    many = Trial(None, None, measures={"selected_artifact_count": 900})
+    assert max_selected(many, limit=3).amount == 900
+
+
+def test_a_task_object_keeps_its_budget():
+    task = RouteTask("t", ("a",), latency_budget_ms=5)
+    assert HARNESS.evaluate(task, RoutePacket(wall_ms=6)).latency_status == "fail"
+
+
+def test_scores_are_kept_and_the_lists_order_stands():
+    result = judge(selected_artifacts=["b", "a", "b"], scores=[0.1, 0.9, 0.3])
+    assert (result["scores"], result["expected_ranks"]) == ([0.1, 0.9], {"a": 2})
+    with pytest.raises(InputError, match="1 number for 2 selected ids"):
+        judge(selected_artifacts=["b", "a"], scores=[0.1])

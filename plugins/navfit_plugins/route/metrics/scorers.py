@@ -11,7 +11,8 @@ from navfit_core import Batch, Scorer
 from navfit_core.kit import Figure
 from navfit_plugins.route.gold.matching import Matched, matched
 from navfit_plugins.route.gold.near_misses import MENDABLE, mend
-from navfit_plugins.route.model import Judgements, RoutePacket, folded
+from navfit_plugins.route.model import Judgements, RoutePacket
+from navfit_plugins.route.words import folded
 
 _before_marks = re.compile("[:#*]").split
 

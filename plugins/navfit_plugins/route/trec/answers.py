@@ -154,4 +154,5 @@ def _without_own(query: str, packet: RoutePacket, notes: Notes) -> RoutePacket:
         "ignore_identical_ids = false keeps them"
     )
     notes.count("identical_id_count", len(ids) - len(kept), warning)
-    return attrs.evolve(packet, selected_artifacts=kept)
+    scores = tuple(score for id_, score in zip(ids, packet.scores, strict=False) if id_ != query)
+    return attrs.evolve(packet, selected_artifacts=kept, scores=scores)
