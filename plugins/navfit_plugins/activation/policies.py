@@ -1,6 +1,6 @@
 """The reasons for which a case fails, in the order in which they are reported."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import wraps
 
 from navfit_core import Finding, Policy, Trial
@@ -9,6 +9,8 @@ from navfit_plugins.activation.reading import Reading, page_of
 from navfit_plugins.activation.tokens import TOKENS
 
 Rule = Callable[[Reading], Finding | None]
+
+_FIRMNESS = {"unresolved": 0, "partial": 1, "ambiguous": 1, "resolved": 2}
 
 
 def _named(refs: Iterable[str]) -> str:
@@ -20,13 +22,21 @@ def status(reading: Reading) -> Finding | None:
     expected = reading.task.expected_status
     if reading.status == expected or reading.hedged or (reading.carried and expected == "resolved"):
         return None
-    return Finding("status", f"is {reading.status} (expected {expected})")
+    apart = max(1, abs(_FIRMNESS[reading.status] - _FIRMNESS[expected]))
+    return Finding("status", f"is {reading.status} (expected {expected})", amount=apart)
+
+
+def _keys(keys: Iterable[str], refs: Collection[str], reading: Reading) -> list[str]:
+    """Findings name pages by key, since a rebuilt corpus may spell the same page another way."""
+    return [key for key in keys if reading.task.corpus.ref(key) in refs]
 
 
 def poison(reading: Reading) -> Finding | None:
     """No misleading page is brought."""
-    hits = sorted(reading.poison_hits)
-    return Finding("poison", f"brings the poison {_named(hits)}", hits=hits) if hits else None
+    if not reading.poison_hits:
+        return None
+    keys = _keys(reading.task.poison, reading.poison_hits, reading)
+    return Finding("poison", f"brings the poison {_named(reading.poison_hits)}", hits=keys)
 
 
 def false_activation(reading: Reading) -> Finding | None:
@@ -39,12 +49,11 @@ def false_activation(reading: Reading) -> Finding | None:
 
 def recall(reading: Reading) -> Finding | None:
     """Enough of the gold is brought."""
-    floor, missing = reading.thresholds.gold_recall_floor, sorted(reading.gold - reading.recalled)
+    floor = reading.thresholds.gold_recall_floor
     if reading.recall is None or reading.recall >= floor:
         return None
     share = f"{len(reading.recalled)}/{len(reading.gold)}"
-    # By key, since a rebuilt corpus may spell the same page another way.
-    keys = [key for key in reading.task.gold if reading.task.corpus.ref(key) in missing]
+    keys = _keys(reading.task.gold, reading.gold - reading.recalled, reading)
     return Finding("recall", f"recall {share} is below {floor}: no {_named(keys)}", missing=keys)
 
 
@@ -78,8 +87,9 @@ def no_memory(reading: Reading) -> Finding | None:
     """Where nothing applies, nothing is injected."""
     if not reading.task.no_memory or not (reading.mentioned or reading.packet.text):
         return None
-    what = _named(reading.mentioned) or f"{len(reading.packet.text):,} characters"
-    return Finding("no_memory", f"needs no memory, and is given {what}")
+    size, refs = len(reading.packet.text), sorted(reading.mentioned)
+    what = _named(refs) or f"{size:,} characters"
+    return Finding("no_memory", f"needs no memory, and is given {what}", hits=refs, amount=size)
 
 
 def ambiguous_payload(reading: Reading) -> Finding | None:
@@ -95,10 +105,11 @@ def ambiguous_payload(reading: Reading) -> Finding | None:
 def statement_length(reading: Reading) -> Finding | None:
     """No statement of current state is too long."""
     most = reading.thresholds.statement_max_chars
-    longest = max((len(state.statement) for state in reading.packet.current_state), default=0)
-    if longest <= most:
+    lengths = [len(state.statement) for state in reading.packet.current_state]
+    if not (excess := sum(length - most for length in lengths if length > most)):
         return None
-    return Finding("statement_length", f"a statement has {longest:,} characters, over {most:,}")
+    message = f"a statement has {max(lengths):,} characters, over {most:,}"
+    return Finding("statement_length", message, amount=excess)
 
 
 RULES: tuple[Rule, ...] = (
@@ -150,10 +161,12 @@ def _agent_choice(reading: Reading, trial: Trial) -> Iterator[Finding]:
     if tokens is None and "tokens" not in trial.settings.skip_gates:
         yield Finding(f"no_{TOKENS}", "agent_choice needs a token counter", status="unavailable")
     elif tokens is not None and tokens > cap:
-        yield Finding("agent_choice", f"has {shown_number(tokens)} tokens, over {cap}")
+        message = f"has {shown_number(tokens)} tokens, over {cap}"
+        yield Finding("agent_choice", message, hits=["too many tokens"], amount=tokens - cap)
     used, limit = packet.budget.used_chars, packet.budget.limit_chars
     if used is not None and limit is not None and used > limit:
-        yield Finding("agent_choice", f"says that it used {used} characters of {limit}")
+        message = f"says that it used {used} characters of {limit}"
+        yield Finding("agent_choice", message, hits=["too many characters"], amount=used - limit)
 
 
 def tokens_of(trial: Trial) -> float | None:

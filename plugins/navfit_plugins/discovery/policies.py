@@ -1,8 +1,11 @@
 """A policy for each budget, named after its metric, and one for automated tests."""
 
+import math
 from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Literal
+
+import attrs
 
 from navfit_core import Finding, Policy, Trial
 from navfit_core.kit import counted, listed, shown_number
@@ -12,13 +15,18 @@ from navfit_plugins.discovery.reading import Reading
 Status = Literal["passed", "failed", "unavailable", "known-gap"]
 Rule = Callable[[Reading], Finding | None]
 
+# What an entry's tests can lose. A file that does not load loses all, so mending it is no worse.
+_ALL_PASS = "a pass of each test that ran"
+_ALL_RUN = "a run of every test"
+_ANY_RUNS = "a run of any test"
+
 
 def _over(reading: Reading, metric: str, budget: str) -> Finding | None:
     value, most = reading.metrics[metric], reading.budgets[budget]
     if value is None or value <= most:
         return None
     message = f"{metric} {shown_number(value)} is above {budget} {shown_number(most)}"
-    return Finding(metric, f"{message} ({reading.observation.kind})")
+    return Finding(metric, f"{message} ({reading.observation.kind})", amount=value)
 
 
 def _under(reading: Reading, metric: str, budget: str, missing: list[str]) -> Finding | None:
@@ -27,7 +35,11 @@ def _under(reading: Reading, metric: str, budget: str, missing: list[str]) -> Fi
         return None
     message = f"{metric} {value:g} is below {budget} {least:g}"
     message += f": no {listed(missing, 3)}" if missing else ""
-    return Finding(metric, f"{message} ({reading.observation.kind})", missing=missing)
+    # Two branches of one brand share a label, so the list cannot tell one miss from two.
+    told_by_list = 0 < len(missing) == len(set(missing))
+    amount = None if told_by_list else len(missing) or least - value
+    message += f" ({reading.observation.kind})"
+    return Finding(metric, message, missing=missing, amount=amount)
 
 
 def _recall(reading: Reading) -> Finding | None:
@@ -47,7 +59,10 @@ def _wrong_branch(reading: Reading) -> Finding | None:
 
 def _forbidden_hits(reading: Reading) -> Finding | None:
     """An excluded place is not shown as open."""
-    return _over(reading, "forbiddenHits", "maxForbiddenHits")
+    finding = _over(reading, "forbiddenHits", "maxForbiddenHits")
+    excluded = [each for each in reading.sightings if each.entity.disposition == "excluded"]
+    shown = [each.entity.label for each in excluded if each.open_matches]
+    return finding and attrs.evolve(finding, hits=shown)
 
 
 def _requests(reading: Reading) -> Finding | None:
@@ -58,7 +73,12 @@ def _requests(reading: Reading) -> Finding | None:
 def _latency(reading: Reading) -> Finding | None:
     """A cold or a warm timing is within its budget."""
     cache = reading.observation.cache
-    return None if cache == "uncontrolled" else _over(reading, "latencyMs", f"{cache}LatencyMs")
+    budget = f"{cache}LatencyMs"
+    if cache == "uncontrolled" or not (finding := _over(reading, "latencyMs", budget)):
+        return None
+    # Timings jitter, so only a whole doubling of the budget is more wrong.
+    multiple = (finding.amount or 0) / max(reading.budgets[budget], 1)
+    return attrs.evolve(finding, amount=math.floor(math.log2(max(multiple, 1))))
 
 
 def _useful_labels(reading: Reading) -> Finding | None:
@@ -76,7 +96,8 @@ def _unmeasured(reading: Reading) -> Finding | None:
     lacking = [name for name in ("usefulLabels", "overlaps") if reading.metrics[name] is None]
     if not (reading.map_view and lacking):
         return None
-    return Finding("unmeasured", f"{' and '.join(lacking)} not measured", status="exempt")
+    message = f"{' and '.join(lacking)} not measured"
+    return Finding("unmeasured", message, missing=lacking, status="exempt")
 
 
 RULES: dict[str, Rule] = {
@@ -97,10 +118,14 @@ def judge_entry(entry: Entry, outcome: Outcome | None) -> Finding | None:
         why = f": {entry.unavailable}" if isinstance(entry.unavailable, str) else ""
         return Finding("no_suite", f"has no automated test{why}", status="exempt")
     outcome = outcome or Outcome()
-    if outcome.failed:
-        return Finding("test_failed", f"{counted(outcome.failed, 'test')} failed in {entry.suite}")
+    unproven = outcome.failed + outcome.not_run + outcome.unmatched_selectors
     if outcome.broken_files:
-        return Finding("test_failed", f"{entry.suite} failed before any test ran")
+        message = f"{entry.suite} failed before any test ran"
+        return Finding("test_failed", message, missing=[_ALL_PASS, _ALL_RUN, _ANY_RUNS])
+    if outcome.failed:
+        message = f"{counted(outcome.failed, 'test')} failed in {entry.suite}"
+        missing = [_ALL_PASS, _ALL_RUN] if unproven > outcome.failed else [_ALL_PASS]
+        return Finding("test_failed", message, missing=missing, amount=unproven)
     if outcome.unmatched_selectors:
         problem = f"{counted(outcome.unmatched_selectors, 'selector')} found no test"
     elif outcome.not_run:
@@ -111,7 +136,13 @@ def judge_entry(entry: Entry, outcome: Outcome | None) -> Finding | None:
         gap = f": {entry.known_gap}" if isinstance(entry.known_gap, str) else ""
         known = Finding("known_gap", f"passes, with a known gap{gap}", status="exempt")
         return known if entry.known_gap else None
-    return Finding("test_not_run", f"{problem} in {entry.suite}", status="unavailable")
+    return Finding(
+        "test_not_run",
+        f"{problem} in {entry.suite}",
+        missing=[_ALL_RUN] if outcome.passed else [_ALL_RUN, _ANY_RUNS],
+        amount=unproven or None,
+        status="unavailable",
+    )
 
 
 def automated_tests(trial: Trial) -> Finding | None:

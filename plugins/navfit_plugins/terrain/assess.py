@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 
 from navfit_core import Batch, Trial
-from navfit_plugins.terrain.cells import CellArray, Cells, cell_at
+from navfit_plugins.terrain.cells import Cell, CellArray, Cells, cell_at
 from navfit_plugins.terrain.ground import Atlas, Ground
 from navfit_plugins.terrain.model import Portion, TerrainTask
 from navfit_plugins.terrain.picture import MOST_PICTURES, picture
@@ -26,7 +26,12 @@ class Route:
     """By kind, in the order of the findings: the index of the first cell with that fault."""
     cost: float | None = None
     """None unless the route is valid."""
-    obstacle_cells: int = 0
+    amounts: dict[str, int] = attrs.Factory(dict)
+    """By kind: how many cells or moves have that fault, or by how many moves an end is off."""
+
+    @property
+    def obstacle_cells(self) -> int:
+        return self.amounts.get("obstacle", 0)
 
     @property
     def first_fault(self) -> tuple[str, int] | None:
@@ -124,7 +129,18 @@ def _checked(path: Cells, task: TerrainTask, surveyor: Surveyor) -> Route:
         "corner_cut": walk.corner_cut,
     }
     faults = {kind: index for kind, index in places.items() if index >= 0}
-    return Route(cells, faults, None if faults else walk.cost, walk.obstacle_cells)
+    amounts = {
+        "wrong_start": _moves_apart(cell_at(cells, 0), task.start),
+        "wrong_goal": _moves_apart(cell_at(cells, -1), task.goal),
+        "illegal_step": walk.illegal_steps,
+        "obstacle": walk.obstacle_cells,
+        "corner_cut": walk.corner_cuts,
+    }
+    return Route(cells, faults, None if faults else walk.cost, amounts)
+
+
+def _moves_apart(cell: Cell, other: Cell) -> int:
+    return max(abs(cell[0] - other[0]), abs(cell[1] - other[1]))
 
 
 def _mismatch(

@@ -130,16 +130,16 @@ def search(
 @Kernel
 def walk(
     cells: Any, blocked: Any, heights: Any, width: int, tariff: Tariff, diagonals: bool
-) -> tuple[float, int, int, int, int, int]:
-    """A route's cost and its number of blocked cells, then the index of the first cell that is:
-    off the grid, no neighbour of the last, blocked, reached across a blocked corner. -1 for none.
+) -> tuple[float, int, int, int, int, int, int, int]:
+    """A route's cost; its numbers of jumps, blocked cells and cut corners; then the index of the
+    first cell that is off the grid, after a jump, blocked, and across a corner, or -1 for none.
     """
     height = len(blocked) // width
-    cost, hits, jump, hit, cut = 0.0, 0, -1, -1, -1
+    cost, jumps, hits, cuts, jump, hit, cut = 0.0, 0, 0, 0, -1, -1, -1
     for index in range(len(cells)):
         row, col = cells[index, 0], cells[index, 1]
         if not (0 <= row < height and 0 <= col < width):
-            return 0.0, 0, index, -1, -1, -1
+            return 0.0, 0, 0, 0, index, -1, -1, -1
         cell = row * width + col
         if blocked[cell]:
             hits += 1
@@ -149,12 +149,14 @@ def walk(
         down, right = row - cells[index - 1, 0], col - cells[index - 1, 1]
         diagonal = down != 0 and right != 0
         if max(abs(down), abs(right)) != 1 or (diagonal and not diagonals):
+            jumps += 1
             jump = index if jump < 0 else jump
             continue
-        if diagonal and cut < 0 and (blocked[cell - right] or blocked[cell - down * width]):
-            cut = index
+        if diagonal and (blocked[cell - right] or blocked[cell - down * width]):
+            cuts += 1
+            cut = index if cut < 0 else cut
         cost += _move_cost(tariff, diagonal, heights[cell - down * width - right], heights[cell])
-    return cost, hits, -1, jump, hit, cut
+    return cost, jumps, hits, cuts, -1, jump, hit, cut
 
 
 def _apart(cells: Any, index: int, others: Any, other: int) -> float:

@@ -1,5 +1,7 @@
 """What makes a route illegal or too costly, and what makes a task unfit to judge one."""
 
+from itertools import chain
+
 from navfit_core import Finding, Policy, Trial
 from navfit_core.kit import counted
 from navfit_plugins.terrain.assess import Assessment, Route, equal
@@ -7,6 +9,19 @@ from navfit_plugins.terrain.cells import cell_at, shown_cell
 from navfit_plugins.terrain.model import Audit, TerrainTask
 
 _CLAIM_RTOL = 1e-5
+
+# Each finding lists what it loses, and a graver one loses what the lesser ones do. So a route
+# that becomes legal, or a first route where there was none, is never worse than before.
+_OPTIMAL, _CONFIRMED = "the least cost", "a confirmed optimum"
+_STAKES = {
+    "corner_cut": (_OPTIMAL, "clear corners"),
+    "obstacle": (_OPTIMAL, "clear corners", "open cells"),
+    "illegal_step": (_OPTIMAL, "clear corners", "moves between neighbours"),
+    "wrong_start": (_OPTIMAL, "the start"),
+    "wrong_goal": (_OPTIMAL, "the goal"),
+    "not_ok": (_OPTIMAL, "the right status"),
+}
+_NO_ROUTE = (*dict.fromkeys(chain(*_STAKES.values())), _CONFIRMED, "a route")
 
 
 def shown_cost(cost: float) -> str:
@@ -19,7 +34,9 @@ def legal(trial: Trial) -> list[Finding]:
     seen: Assessment = trial.measures["assessment"]
     if isinstance(packet, Audit):
         return []
-    status = f"the status is {packet.status!r}" + (f": {packet.error[:200]}" * bool(packet.error))
+    status = f"the status is {packet.status!r}"
+    if packet.error:
+        status += f": {packet.error[:200]}"
     meant = packet.status.strip().lower()
     if meant != packet.status and meant in ("ok", "no_path"):
         status += f"; write {meant!r}, exactly"
@@ -35,21 +52,32 @@ def legal(trial: Trial) -> list[Finding]:
     if seen.optimum.cost is None and not seen.optimum.gave_up:
         first = seen.route.first_fault
         why = f": {faults[first[0]]}" if first else ""
-        return [Finding("false_route", f"no route exists, yet one was returned{why}")]
+        message = f"no route exists, yet one was returned{why}"
+        return [Finding("false_route", message, missing=["the right status", "an empty path"])]
     if packet.status != "ok" and "bad_cell" not in faults:
         faults = {"not_ok": status} | faults
-    return [Finding(kind, message) for kind, message in faults.items()]
+    amounts = seen.route.amounts
+    return [
+        Finding(kind, message, missing=_STAKES.get(kind, _NO_ROUTE), amount=amounts.get(kind))
+        for kind, message in faults.items()
+    ]
 
 
 def _without_cells(seen: Assessment, status: str, in_words: str) -> list[Finding]:
     best = seen.optimum.cost
     if best is None and status == "no_path":
         return []  # right, or else unproven, which `reference` says
+    failed = status.strip().lower() not in ("ok", "no_path")
     if best is None and not seen.optimum.gave_up:
+        kind = "no_route" if status == "ok" else "not_ok"
         message = f"no route exists, but only the status 'no_path' says so; {in_words}"
-        return [Finding("no_route" if status == "ok" else "not_ok", message)]
-    exists = "" if best is None else f", though a route of cost {shown_cost(best)} exists"
-    return [Finding("no_route", f"the path is empty{exists}" + f"; {in_words}" * (status != "ok"))]
+        return [Finding(kind, message, missing=["the right status"], unanswered=failed)]
+    message = "the path is empty"
+    if best is not None:
+        message += f", though a route of cost {shown_cost(best)} exists"
+    if status != "ok":
+        message += f"; {in_words}"
+    return [Finding("no_route", message, missing=_NO_ROUTE, unanswered=failed)]
 
 
 def _swapped(route: Route, task: TerrainTask) -> bool:
@@ -87,10 +115,14 @@ def optimal(trial: Trial) -> Finding | None:
         return None
     if (excess := cost - (1 + most) * best) <= 0 or equal(best + excess, best):
         return None
-    gap = f": regret {cost / best - 1:.4g}" + f", over {most:g}" * bool(most) if best else ""
-    return Finding(
-        "suboptimal", f"the route costs {shown_cost(cost)} and the optimum {shown_cost(best)}{gap}"
-    )
+    message = f"the route costs {shown_cost(cost)} and the optimum {shown_cost(best)}"
+    regret = cost / best - 1 if best else cost
+    if best:
+        message += f": regret {regret:.4g}"
+    if best and most:
+        message += f", over {most:g}"
+    # Rounded, since the same moves in another order sum to another last digit.
+    return Finding("suboptimal", message, missing=[_OPTIMAL], amount=round(regret, 7))
 
 
 def claim(trial: Trial) -> Finding | None:
@@ -114,7 +146,7 @@ def reference(trial: Trial) -> Finding | None:
         return None
     if seen.optimum.gave_up:
         message = f"navfit's search stopped at max_expansions = {trial.settings.max_expansions:,}"
-        return Finding("search_limit", message, status="unavailable")
+        return Finding("search_limit", message, missing=[_CONFIRMED], status="unavailable")
     if audit and task.reference_cost is None and task.reference_path is None:
         message = "no routes were given, and the task stores no optimum to confirm"
         return Finding("no_reference", message, status="unavailable")
@@ -123,7 +155,9 @@ def reference(trial: Trial) -> Finding | None:
     best = seen.optimum.cost
     finds = "no route" if best is None else f"an optimum of {shown_cost(best)}"
     message = f"{_stored(task, seen)}, and navfit finds {finds}"
-    return Finding("reference_mismatch", message, status="fail" if audit else "unavailable")
+    if audit:
+        return Finding("reference_mismatch", message)
+    return Finding("reference_mismatch", message, missing=[_CONFIRMED], status="unavailable")
 
 
 def _ends_the_findings(trial: Trial, seen: Assessment) -> bool:

@@ -27,7 +27,9 @@ class Walk(NamedTuple):
     """The last four are the index of the first such cell, or -1."""
 
     cost: float
+    illegal_steps: int
     obstacle_cells: int
+    corner_cuts: int
     bad_cell: int
     illegal_step: int
     obstacle: int
@@ -86,7 +88,9 @@ class Surveyor:
                 rules.diagonal != "never",
             )
         )
-        return walk if rules.diagonal == "no_corner_cut" else walk._replace(corner_cut=-1)
+        if rules.diagonal == "no_corner_cut":
+            return walk
+        return walk._replace(corner_cuts=0, corner_cut=-1)
 
     def likeness(self, route: CellArray, reference: CellArray) -> tuple[float, float]:
         """`assd` and `h95`, between two valid routes."""

@@ -56,6 +56,7 @@ def targets(trial: Trial) -> list[Finding]:
             f"{name}, {target.clause.text}: any of objects "
             f"{listed([course.scene.ids[place] for place in target.members[0]], 8)} counts; "
             "pin the one that is meant",
+            missing=[f"a pin for {name}"],
             status="unavailable" if trial.settings.require_pins else "warning",
         )
         for name, target in course.plan.named.items()
@@ -89,6 +90,8 @@ def _stakes(name: str, target: Target) -> Iterator[str]:
         yield f"clearance from {name}"
     else:
         yield from (f"full credit for {name}", f"any credit for {name}")
+    if not target.grounded:
+        yield f"an object for {name}"
 
 
 def _lost(name: str, target: Target, outcome: Outcome, settings: TrajectorySettings) -> Finding:
@@ -120,7 +123,8 @@ def _ungrounded(name: str, target: Target, following: Following) -> Finding:
     why = f"no object is labelled {' or '.join(unknown)}" if unknown else "no two objects form it"
     low, high = following.bounds
     message = f"{name}, {target.clause.text}: {why}; the estimate is {low:.3g} to {high:.3g}"
-    return Finding("ungrounded", message, status="unavailable")
+    stakes = list(_stakes(name, target))
+    return Finding("ungrounded", message, missing=stakes, status="unavailable")
 
 
 POLICIES = (Policy("instruction", instruction),)

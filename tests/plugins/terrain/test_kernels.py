@@ -67,7 +67,16 @@ def test_the_search_agrees_with_dijkstra_and_its_route_costs_what_it_says(jit, m
             assert optimum.cost == (approx(expected[goal], rel=1e-12) if goal in expected else None)
             if goal in expected:
                 assert optimum.cells[[0, -1]].tolist() == [list(start), list(goal)]
-                assert surveyor.walk(optimum.cells, rules) == (optimum.cost, 0, -1, -1, -1, -1)
+                assert surveyor.walk(optimum.cells, rules) == (
+                    optimum.cost,
+                    0,
+                    0,
+                    0,
+                    -1,
+                    -1,
+                    -1,
+                    -1,
+                )
     assert outcomes == {True, False}
 
 
