@@ -1,7 +1,8 @@
 """What loaders, routers, kernels, commands and families need, beyond `navfit_core`'s own names."""
 
+from navfit_core.base.console import without_commands
 from navfit_core.base.errors import Faults, Origin, choices, import_extra, shown_path, shown_value
-from navfit_core.base.files import atomic_write, file_digest, json_digest
+from navfit_core.base.files import atomic_write, file_digest, is_stream, json_digest
 from navfit_core.base.git import git_state
 from navfit_core.base.jit import Kernel
 from navfit_core.base.percentile import interpolated, nearest_rank
@@ -49,6 +50,7 @@ __all__ = [
     "git_state",
     "import_extra",
     "interpolated",
+    "is_stream",
     "json_digest",
     "keys_of",
     "listed",
@@ -61,4 +63,5 @@ __all__ = [
     "shown_value",
     "sniff_encoding",
     "structure",
+    "without_commands",
 ]

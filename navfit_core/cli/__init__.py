@@ -2,12 +2,16 @@
 
 import importlib
 import os
+import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
 from typing import Any
 
 import click
 
+from navfit_core.base.console import filtered_console
 from navfit_core.base.errors import NavfitError, Origin
 from navfit_core.base.text import printable
 from navfit_core.base.version import __version__
@@ -55,9 +59,36 @@ def navfit() -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(AttributeError):
-            stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    with filtered_console(), _interrupted_by_signals() as received:
+        status = _run()
+    sys.exit(128 + received[0] if received else status)
+
+
+@contextmanager
+def _interrupted_by_signals() -> Iterator[list[int]]:
+    """A CI's cancel, or a closed terminal, cleans up as Ctrl-C does. Gives the signals received."""
+    received: list[int] = []
+    process = os.getpid()
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        if os.getpid() != process:  # a forked worker has nothing of its own to clean up
+            os._exit(128 + number)
+        received.append(number)
+        handler = signal.getsignal(signal.SIGINT)  # while asyncio runs, its own
+        (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+    numbers = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, interrupt)
+    try:
+        yield received
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _run() -> int:
     try:
         with navfit.make_context("navfit", sys.argv[1:]) as context:
             status = navfit.invoke(context)
@@ -72,7 +103,7 @@ def main() -> None:
         status = 130
     except Exception as error:
         status = _report(error)
-    sys.exit(status or 0)
+    return status or 0
 
 
 def _report(error: Exception) -> int:
@@ -84,7 +115,8 @@ def _report(error: Exception) -> int:
         lines = getattr(error, "lines", None) or str(error).splitlines()
     elif isinstance(error, OSError):
         lines = [": ".join(map(str, filter(None, [error.filename, error.strerror or error])))]
-        lines *= not isinstance(error, BrokenPipeError)  # as under `| head`, which wants no word
+        if isinstance(error, BrokenPipeError):  # as under `| head`, which wants no word
+            lines = []
         try:
             sys.stdout.flush()
         except OSError:  # Python would try again at exit, and change the status

@@ -13,7 +13,7 @@ from navfit_core.model.report import Report
 from navfit_core.plugins.config import Gate, load_config, read_config
 from navfit_core.plugins.options import Bound
 from navfit_core.results.stored import read_json, report_from
-from navfit_core.run.outputs import refuse_overwriting, write_sinks
+from navfit_core.run.outputs import check_sinks, refuse_overwriting, telling_sinks, write_sinks
 from navfit_core.run.project import Project
 
 
@@ -57,8 +57,10 @@ def command(
         )
     bound = asked_sinks(project, sinks)
     refuse_overwriting(bound, map(Path, (before, after)))
-    (old, _), (new, gates) = (_side(name, project, bound, no_exec) for name in (before, after))
-    report = compare_reports(old, new, gates, blocks, regression)
+    with telling_sinks(bound, project.config):
+        check_sinks(bound, project.config, project.registry, ())
+        (old, _), (new, gates) = (_side(name, project, bound, no_exec) for name in (before, after))
+        report = compare_reports(old, new, gates, blocks, regression)
     write_sinks(report, bound)
     return show(report, project, as_json)
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,21 @@ from typing import Any
 import attrs
 import click
 
-from navfit_core.base.errors import Origin
-from navfit_core.base.text import printable
+from navfit_core.base.errors import NavfitError, Origin
+from navfit_core.base.files import read_bytes
+from navfit_core.base.text import decode_text, printable
+from navfit_core.base.toml import parse_toml
+from navfit_core.model.records import Sink
 from navfit_core.model.report import Report
 from navfit_core.plugins.config import Config, Use, load_config, read_config
-from navfit_core.run.outputs import write_sinks
+from navfit_core.plugins.options import Bound, parameters
+from navfit_core.plugins.registry import Registry
+from navfit_core.run.outputs import refuse_outside, tell_sinks, write_sinks
 from navfit_core.run.project import Project
 
 Progress = Callable[[str, float], None]
+
+_STEPS = 10**9
 
 _PROJECT_OPTIONS = (
     click.option("-c", "--config", type=Path, help="The config.  [default: navfit.toml]"),
@@ -59,11 +66,18 @@ def with_project(*, files: bool = False) -> Callable[[Callable[..., int]], Calla
             files, metrics, family, fields, group_by = (
                 options.pop(key, ()) for key in ("files", "metrics", "family", "fields", "group_by")
             )
-            read = _with_flags(_config(config, files, family, fields), metrics, group_by)
-            return command(project=Project.open(read, no_exec=no_exec), **options)
+            read = None
+            try:
+                read = _with_flags(_config(config, files, family, fields), metrics, group_by)
+                return command(project=Project.open(read, no_exec=no_exec), **options)
+            except Exception as error:
+                if "sinks" in options and not isinstance(error, click.ClickException):
+                    known = read or _sinks_alone(None if files else config or Path("navfit.toml"))
+                    _tell(error, Project(known, Registry(), None, no_exec), options["sinks"])
+                raise
 
         result: Callable[..., int] = opened
-        for option in reversed(_PROJECT_OPTIONS + _FILE_OPTIONS * files):
+        for option in reversed(_PROJECT_OPTIONS + (_FILE_OPTIONS if files else ())):
             result = option(result)
         return result
 
@@ -92,6 +106,33 @@ def _config(
     return read_config({"suite": [table]}, Path.cwd(), Origin(""))
 
 
+def _sinks_alone(path: Path | None) -> Config:
+    """What can be read of the sinks of a config that has a problem."""
+    if path:
+        with suppress(NavfitError):
+            data, origin = parse_toml(decode_text(read_bytes(path), str(path)), str(path))
+            return read_config({"sink": data.get("sink", [])}, path.parent, origin)
+    # With none to go by, an earlier run may have written to any sink's default path.
+    folder, uses = path.parent if path else Path.cwd(), []
+    for offer in Registry().offers(Sink) if path else ():
+        option = parameters(offer.record.function).get("path")
+        if option and isinstance(option.default, Path) and (folder / option.default).is_file():
+            uses.append(offer.record.name)
+    return read_config({"sink": uses}, folder, Origin(""))
+
+
+def _tell(error: Exception, project: Project, written: Sequence[str]) -> None:
+    """Tells each sink that can be bound. The error may be that another cannot."""
+    config, sinks = project.config, []
+    for use in config.sinks:
+        with suppress(NavfitError):
+            sinks += attrs.evolve(project, config=attrs.evolve(config, sinks=(use,))).sinks()
+    for each in written:
+        with suppress(NavfitError):
+            sinks += asked_sinks(project, [each])
+    tell_sinks(error, sinks, config)
+
+
 def _with_flags(config: Config, metrics: Sequence[str], group_by: Sequence[str]) -> Config:
     suites = (
         attrs.evolve(
@@ -104,14 +145,20 @@ def _with_flags(config: Config, metrics: Sequence[str], group_by: Sequence[str])
     return attrs.evolve(config, suites=tuple(suites))
 
 
-def asked_sinks(project: Project, written: Sequence[str]) -> list[Any]:
-    uses = []
+def asked_sinks(project: Project, written: Sequence[str]) -> list[Bound[Sink]]:
+    """The sinks of `--sink`. A path typed there is the user's own, whoever wrote the config."""
+    sinks, origin = [], Origin("--sink")
     for name, _, path in (each.partition("=") for each in written):
-        uses.append(Use(name, {"path": Path(path).absolute()} if path else {}))
-    return [project.sink(use, Origin("--sink")) for use in uses]
+        sink = project.sink(Use(name, {"path": Path(path).absolute()} if path else {}), origin)
+        if project.no_exec and not path:
+            refuse_outside(sink, project.config.folder, origin)
+        sinks.append(sink)
+    return sinks
 
 
-def show(report: Report, project: Project, as_json: bool, terminal: Any = None) -> int:
+def show(
+    report: Report, project: Project, as_json: bool, terminal: Bound[Sink] | None = None
+) -> int:
     """Prints the warnings and the results, and gives the exit status."""
     for suite in report.suites:
         for warning in suite.warnings:
@@ -126,20 +173,15 @@ def show(report: Report, project: Project, as_json: bool, terminal: Any = None) 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar on a terminal's standard error, for a suite that comes in several parts."""
-    done: dict[str, float] = {}
+    bars: dict[str, Any] = {}
 
     def advance(label: str, share: float) -> None:
         if 0 < share < 1 and sys.stderr.isatty():
-            before, now = done.get(label, 0), min(1, done.get(label, 0) + share)
-            done[label] = now
-            if int(now * 100) != int(before * 100) or not before:
-                bar = ("#" * round(now * 30)).ljust(30, "-")
-                click.echo(
-                    f"\r\x1b[K{printable(label)[:30]} [{bar}] {now:4.0%}", err=True, nl=False
-                )
+            if label not in bars:
+                stack.close()
+                bar = click.progressbar(length=_STEPS, label=printable(label)[:30], file=sys.stderr)
+                bars[label] = stack.enter_context(bar)
+            bars[label].update(round(share * _STEPS))
 
-    try:
+    with ExitStack() as stack:
         yield advance
-    finally:
-        if done:
-            click.echo("\r\x1b[K", err=True, nl=False)

@@ -76,6 +76,10 @@ class Sink:
     function: Callable[..., object]
     needs_tasks: bool = attrs.field(default=True, kw_only=True)
     """False lets a large run skip the task rows and the input digests."""
+    files: Sequence[str] = attrs.field(default=(), kw_only=True)
+    """Where its `path` is a folder, the files that it writes there. None may replace an input."""
+    on_error: Callable[..., object] | None = attrs.field(default=None, kw_only=True)
+    """Called in place of `function` when navfit cannot evaluate: `on_error(lines, **options)`."""
 
 
 @attrs.frozen

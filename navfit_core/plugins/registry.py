@@ -36,6 +36,7 @@ HOOKS: dict[type, str] = {
     Sink: "navfit_sinks",
     Command: "navfit_commands",
 }
+_REFUSED_MARKS = ("wrapper", "hookwrapper", "tryfirst", "trylast")
 
 
 @attrs.define(slots=False, eq=False)
@@ -78,6 +79,15 @@ class Plugin:
         manager.add_hookspecs(hookspecs)
         manager.register(self.load(), self.name)
         manager.check_pending()
+        for hook in HOOKS.values():
+            for each in getattr(manager.hook, hook).get_hookimpls():
+                if marks := [mark for mark in _REFUSED_MARKS if getattr(each, mark)]:
+                    raise self.error(
+                        f"plugin {self.name!r}",
+                        f"marks {hook} with {marks[0]}=True. Installing a plugin never changes a "
+                        "score, so none may wrap or outrank another: remove the mark, offer your "
+                        "own record under a new name, and name it in the config",
+                    )
         return manager
 
     def offers(self, kind: type[R]) -> list[R]:

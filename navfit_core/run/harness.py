@@ -18,6 +18,7 @@ from navfit_core.plugins.config import load_config, read_config
 from navfit_core.plugins.plan import refuse_unknown_keys
 from navfit_core.plugins.rubric import Rubric, make_rubric
 from navfit_core.results.rows import decode_rows, encoder, make_row
+from navfit_core.run.outputs import telling_sinks
 from navfit_core.run.project import Project
 
 _TASK, _PACKET = Origin("task"), Origin("packet")
@@ -52,11 +53,12 @@ class Harness:
         scheduler: str | None = None,
     ) -> Report:
         """Runs every suite and writes the config's sinks. `jobs=None` goes by the input's size."""
-        return self._project.run(
-            baseline=None if baseline is None else Path(baseline),
-            sinks=self._project.sinks(),
-            workers=Workers(jobs=jobs, scheduler=scheduler),
-        )
+        with telling_sinks(sinks := self._project.sinks(), self._project.config):
+            return self._project.run(
+                baseline=None if baseline is None else Path(baseline),
+                sinks=sinks,
+                workers=Workers(jobs=jobs, scheduler=scheduler),
+            )
 
     def evaluate(self, task: Any, packet: Any, *, suite: str | None = None) -> TaskResult:
         """The verdict on one task, with no file and no output. Both are dicts or attrs objects.

@@ -1,6 +1,6 @@
 """A config with its plugins: runs the suites, gates them and writes the sinks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import attrs
@@ -16,7 +16,13 @@ from navfit_core.plugins.config import Config, SuiteConfig, Use
 from navfit_core.plugins.options import Bound, bind
 from navfit_core.plugins.plan import Plan, make_plan
 from navfit_core.plugins.registry import Registry
-from navfit_core.run.outputs import path_of, refuse_overwriting, write_sinks
+from navfit_core.run.outputs import (
+    check_sinks,
+    path_of,
+    refuse_outside,
+    refuse_overwriting,
+    write_sinks,
+)
 
 
 @attrs.frozen(eq=False)
@@ -25,6 +31,7 @@ class Project:
     registry: Registry
     ledger_path: Path | None
     """None where no config file is there for a ledger to stand beside."""
+    no_exec: bool = False
 
     @classmethod
     def open(
@@ -36,7 +43,7 @@ class Project:
             if suite.keys.router:
                 raise suite.origin.error("--no-exec refuses live routers", "router")
         ledger = config.folder / LEDGER_NAME if Path(config.origin.file).is_file() else None
-        return cls(config, Registry(plugins, config.plugins), ledger)
+        return cls(config, Registry(plugins, config.plugins), ledger, no_exec)
 
     def suites(self, names: Sequence[str] = ()) -> list[SuiteConfig]:
         known = {suite.keys.name: suite for suite in self.config.suites}
@@ -58,7 +65,10 @@ class Project:
 
     def sinks(self) -> list[Bound[Sink]]:
         origin = self.config.origin
-        return [self.sink(use, origin.at("sink", n)) for n, use in enumerate(self.config.sinks)]
+        sinks = [self.sink(use, origin.at("sink", n)) for n, use in enumerate(self.config.sinks)]
+        for number, sink in enumerate(sinks if self.no_exec else ()):
+            refuse_outside(sink, self.config.folder, origin.at("sink", number))
+        return sinks
 
     def sink(self, use: Use, origin: Origin) -> Bound[Sink]:
         offer = self.registry.find(Sink, use.name, None, origin)
@@ -81,7 +91,7 @@ class Project:
         """
         plans, ledger = self.plans(names), self.ledger()
         detail = detail or any(sink.record.needs_tasks for sink in sinks) or baseline is not None
-        refuse_overwriting([*sinks, *later_sinks], self._inputs(plans))
+        check_sinks([*sinks, *later_sinks], self.config, self.registry, plans)
         for plan in (plan for plan in plans if plan.suite.keys.router):
             from navfit_core.live.router import router_of
 
@@ -100,6 +110,7 @@ class Project:
             plan = with_packets(plan, workers, reuse_capture)
             keep_rows = detail or ledger is not None
             suite, collected = score_suite(plan, plan.load(), keep_rows=keep_rows, workers=workers)
+            refuse_overwriting([*sinks, *later_sinks], collected.notes.inputs)
             if detail:
                 from navfit_core.run.provenance import input_digests
 
@@ -129,17 +140,6 @@ class Project:
 
         plugins = [plugin for plan in plans for plugin in plan.plugins] + [s.plugin for s in sinks]
         return provenance(self.config.data, self.config.folder, suites, plugins)
-
-    def _inputs(self, plans: list[Plan]) -> Iterator[Path]:
-        yield from filter(
-            None, [Path(self.config.origin.file), self.ledger_path, *self.config.plugins]
-        )
-        for plan in plans:
-            yield from plan.named_paths
-            if plan.suite.keys.router:
-                from navfit_core.live.capture import capture_path
-
-                yield capture_path(plan)
 
 
 def with_packets(plan: Plan, workers: Workers, reuse: bool) -> Plan:

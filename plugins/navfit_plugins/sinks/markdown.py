@@ -8,11 +8,13 @@ from pathlib import Path
 from navfit_core import NavfitError, Report, SuiteReport
 from navfit_core.kit import atomic_write, counted, listed, printable
 from navfit_plugins.sinks import wording
+from navfit_plugins.sinks.earlier import is_replaceable
 
 # GitHub's limits: 65,536 characters in a comment, and 1 MiB in the summary of one step.
 COMMENT_LIMIT = 65_536
 SUMMARY_LIMIT = 1 << 20
 
+_MARK = "<!-- navfit report"
 _MOST_ROWS = 20
 _MARKS = {"pass": "✅", "fail": "❌", "no_verdict": "⚠️", "measured": "📏"}
 _CHECKS = {True: "✅", False: "❌", None: "➖"}
@@ -25,7 +27,17 @@ def markdown(
     report: Report, *, path: Path = Path("navfit-out/report.md"), step_summary: bool = False
 ) -> None:
     """Fits a pull-request comment. `step_summary` also appends it to GITHUB_STEP_SUMMARY."""
-    blocks = list(_blocks(report))
+    _write(list(_blocks(report)), path, step_summary)
+
+
+def markdown_error(lines: Sequence[str], *, path: Path, step_summary: bool) -> None:
+    heading = f"{_MARK}, format {Report.format} -->\n## ❌ navfit: could not evaluate"
+    blocks = [heading, "\n".join(f"- {_text(line)}" for line in lines[: _MOST_ROWS + 1])]
+    if str(path) == os.environ.get("GITHUB_STEP_SUMMARY") or is_replaceable(path, _MARK.encode()):
+        _write(blocks, path, step_summary)
+
+
+def _write(blocks: Sequence[str], path: Path, step_summary: bool) -> None:
     summary = Path(name) if (name := os.environ.get("GITHUB_STEP_SUMMARY")) else None
     is_summary = summary is not None and summary.resolve() == path.resolve()
     if not is_summary:
@@ -66,7 +78,7 @@ def _within(blocks: Sequence[str], limit: int) -> bytes:
 def _blocks(report: Report) -> Iterator[str]:
     conclusion = _text(wording.conclusion(report))
     heading = f"## {_MARKS[report.verdict]} navfit: {report.verdict.replace('_', ' ')}"
-    yield f"<!-- navfit report, format {report.format} -->\n{heading}"
+    yield f"{_MARK}, format {report.format} -->\n{heading}"
     if report.verdict in ("no_verdict", "measured"):
         yield f"{conclusion[0].upper()}{conclusion[1:]}."
     # What fails comes first, and so is the last to be cut.

@@ -3,12 +3,14 @@ from pathlib import Path
 
 from navfit_core import Report, Sink, hookimpl
 from navfit_core.kit import atomic_write
-from navfit_plugins.sinks.html import html
-from navfit_plugins.sinks.junit import junit
-from navfit_plugins.sinks.markdown import markdown
+from navfit_plugins.sinks.html import html, html_error
+from navfit_plugins.sinks.junit import junit, junit_error
+from navfit_plugins.sinks.markdown import markdown, markdown_error
 from navfit_plugins.sinks.records import records
 from navfit_plugins.sinks.tables import csv, jsonl
 from navfit_plugins.sinks.terminal import terminal
+
+_RECORD_FILES = ("result.json", "board.json", "sign-off.json", "validation.json")
 
 
 def json(report: Report, *, path: Path = Path("navfit-out/report.json")) -> None:
@@ -23,7 +25,7 @@ def navfit_sinks() -> Iterator[Sink]:
     yield Sink("json", json)
     yield Sink("jsonl", jsonl)
     yield Sink("csv", csv)
-    yield Sink("markdown", markdown, needs_tasks=False)
-    yield Sink("junit", junit)
-    yield Sink("html", html)
-    yield Sink("records", records)
+    yield Sink("markdown", markdown, needs_tasks=False, on_error=markdown_error)
+    yield Sink("junit", junit, on_error=junit_error)
+    yield Sink("html", html, on_error=html_error)
+    yield Sink("records", records, files=_RECORD_FILES)

@@ -12,8 +12,9 @@ from navfit_core import Report
 from navfit_core.kit import Row, atomic_write
 from navfit_plugins.sinks.wording import readable
 
-# Spreadsheets skip leading space, and some take the full-width signs for the plain ones.
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+# Where a formula could start. Much of Europe splits cells at `;`, and then takes a quoted line
+# break for a row's end. Spreadsheets skip spaces and quotes, and some take full-width signs.
+_FORMULA = re.compile(r'(?:^|(?<=[;\n]))(?=(?:[^\S\n]|")*+[=+\-@＝＋－＠])')
 
 
 def jsonl(report: Report, *, path: Path = Path("navfit-out/tasks.jsonl")) -> None:
@@ -51,11 +52,10 @@ def _rows(report: Report) -> Iterator[Row]:
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        text = readable(value)
-        return f"'{text}" if _FORMULA.match(text) else text
+        return _FORMULA.sub("'", readable(value))
     if isinstance(value, list | dict | bool):
         text = msgspec.json.encode(value).decode()
-        return text if text.isprintable() else _json_escaped(text)
+        return (text if text.isprintable() else _json_escaped(text)).replace(";", "\\u003b")
     return value
 
 

@@ -50,7 +50,9 @@ def test_csv_has_every_column_and_loses_no_label(report, tmp_path):
     suite = attrs.evolve(report.suites[0], tasks=tasks)
     rows.csv(Report([suite], {}), path=tmp_path / "navfit-out/tasks.csv")
     *guarded, last = read_csv()
-    assert [row["task_id"] for row in guarded] == [f"'{text}" for text in texts]
+    assert [row["task_id"] for row in guarded] == [
+        "\n'=1" if text == "\n=1" else f"'{text}" for text in texts
+    ]
     assert list(last.items())[1:] == [
         ("suite", "search"),
         ("task_id", "a\nb"),
@@ -74,3 +76,17 @@ def test_rows_are_not_kept(report, sink, tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 15_000_000 < 30_000_000 < (tmp_path / "out").stat().st_size
+
+
+@pytest.mark.parametrize("text", ["x;=3+3", 'x;"=3+3', "x; @SUM(1)", "x\n=3+3", "x;;-3+3"])
+@pytest.mark.parametrize("separator", [",", ";"])
+def test_no_cell_is_a_formula_whichever_separator_splits_it(
+    project, navfit, trial, text, separator
+):
+    project([trial("t", [text], task_prompt=text)])
+    navfit("run", "--sink", "csv=t.csv")
+    with Path("t.csv").open(newline="") as file:
+        cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
+    assert not [cell for cell in cells if cell.lstrip(' "').startswith(("=", "@", "-", "+"))]
+    with Path("t.csv").open(newline="") as file:
+        assert json.loads(next(csv.DictReader(file))["selected_artifacts"]) == [text]

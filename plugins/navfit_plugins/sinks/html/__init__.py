@@ -1,9 +1,11 @@
 """The HTML report. Only `page` imports Jinja2, and only when a report is written."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from navfit_core import Report
 from navfit_core.kit import Count, atomic_write
+from navfit_plugins.sinks.earlier import is_replaceable
 
 
 def html(
@@ -18,3 +20,11 @@ def html(
 
     with atomic_write(path) as file:
         file.writelines(piece.encode() for piece in render(report, tasks, drawings))
+
+
+def html_error(lines: Sequence[str], *, path: Path, **_: object) -> None:
+    from navfit_plugins.sinks.html.page import render_error
+
+    if is_replaceable(path, b'<meta name="navfit-format"'):
+        with atomic_write(path) as file:
+            file.write(render_error(lines).encode())

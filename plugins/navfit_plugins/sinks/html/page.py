@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib import resources
 
 import attrs
@@ -31,7 +31,7 @@ class View:
     listing: Listing
 
 
-def render(report: Report, most_tasks: int, most_drawn: int) -> Iterator[str]:
+def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(_PACKAGE, "assets"),
         autoescape=True,
@@ -43,8 +43,17 @@ def render(report: Report, most_tasks: int, most_drawn: int) -> Iterator[str]:
     environment.globals |= {"wording": wording, "whiskers": charts.whiskers}
     environment.filters |= {"number": shown_number, "counted": counted, "listed": listed}
     environment.filters["breakable"] = markup.breakable
+    return environment.get_template(name)
+
+
+def render_error(lines: Sequence[str]) -> str:
+    page = _template("error.html")
+    return page.render(lines=lines, format=Report.format, style=_asset("report.css"))
+
+
+def render(report: Report, most_tasks: int, most_drawn: int) -> Iterator[str]:
     script = _asset("report.js")
-    return environment.get_template("report.html").generate(
+    return _template("report.html").generate(
         report=report,
         views=(_view(suite, most_tasks, most_drawn) for suite in report.suites),
         most_drawn=most_drawn,
