@@ -1,8 +1,10 @@
 """Kernels: loops over arrays, written once, run as Python when small and by numba when large."""
 
 import os
+import sys
 from collections.abc import Callable
-from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
@@ -10,8 +12,12 @@ import numpy as np
 
 from navfit_core.base.errors import NavfitError
 
-# Inner-loop steps that Python runs in about the time it takes to import numba.
-WORTH_COMPILING = 2_000_000
+# Inner-loop steps that Python runs while numba starts and reads a kernel from its cache.
+WORTH_LOADING = 4_000_000
+# Twice the steps that it runs while numba compiles one. So a run that ends just after it has
+# compiled takes half as long again as if it had not.
+WORTH_COMPILING = 40_000_000
+_LEAST_COUNTED = 40_000
 
 
 class Kernel:
@@ -25,7 +31,7 @@ class Kernel:
 
     def __init__(self, source: Callable[..., Any]) -> None:
         self.source = source
-        self._compiled: Callable[..., Any] | None = None
+        self._compiled: Any = None
         self._interpreted_work = 0
 
     def run(self, work: int, *arguments: Any) -> Any:
@@ -34,6 +40,12 @@ class Kernel:
             return self.source(*[a.data if type(a) is np.ndarray else a for a in arguments])
         if self._compiled is None:
             self._compiled = _compile(self.source)
+        try:
+            return self._compiled(*arguments)
+        except (ArithmeticError, MemoryError):  # the kernel's own
+            raise
+        except Exception:  # a damaged cache can make unpickling raise anything
+            self._compiled = _compile_afresh(self.source, arguments)
         return self._compiled(*arguments)
 
     def _worth_compiling(self, work: int) -> bool:
@@ -43,43 +55,55 @@ class Kernel:
         if mode != "auto":
             return mode == "always"
         self.expect(work)
-        return self._interpreted_work >= WORTH_COMPILING
+        if self._interpreted_work < WORTH_LOADING:
+            return False
+        return self._interpreted_work >= WORTH_COMPILING or self._is_cached
+
+    @cached_property
+    def _is_cached(self) -> bool:
+        """Told from the cache's files, since to ask numba costs as much as to load the kernel."""
+        file = Path(self.source.__code__.co_filename)
+        python = f"py{sys.version_info.major}{sys.version_info.minor}"
+        index = f"{file.stem}.{self.source.__name__}-*.{python}*.nbi"
+        if folder := os.environ.get("NUMBA_CACHE_DIR"):
+            found = [*Path(folder).glob(f"*/{index}")]
+        else:
+            home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
+            found = [*file.parent.glob(f"__pycache__/{index}"), *home.glob(f"numba/*/{index}")]
+        try:
+            return any(each.stat().st_mtime >= file.stat().st_mtime for each in found)
+        except OSError:
+            return False
 
     def expect(self, work: int) -> None:
         """Announces work that is about to come in many small calls."""
         # The batches of a large file add up. Single tasks do not, or a compile would one day
         # stall the loop of a program that embeds navfit.
-        if work * 50 >= WORTH_COMPILING:
+        if work >= _LEAST_COUNTED:
             self._interpreted_work += work
 
 
-def _compile(source: Callable[..., Any]) -> Callable[..., Any]:
+def _compile(source: Callable[..., Any]) -> Any:
     import numba
 
     _offer_helpers(source)
-    compiled: Callable[..., Any]
     try:
-        compiled = numba.njit(source, cache=True, nogil=True)
-        _load_lightly(compiled)
+        return numba.njit(source, cache=True, nogil=True)
     except RuntimeError:  # no folder to keep the cache in
-        compiled = numba.njit(source, nogil=True)
+        return numba.njit(source, nogil=True)
+
+
+def _compile_afresh(source: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    """Replaces a cache that cannot be read, and does without one that cannot be written."""
+    import numba
+
+    compiled = _compile(source)
+    try:
+        compiled.recompile()  # which empties the cache's index
+        compiled.compile(tuple(map(numba.typeof, arguments)))
+    except OSError:
+        return numba.njit(source, nogil=True)
     return compiled
-
-
-def _load_lightly(dispatcher: Any) -> None:
-    """Skips the half second in which numba imports its whole compiler before it reads its cache."""
-    with suppress(AttributeError, ImportError):  # private names; without them it is only slower
-        from numba.core.runtime import rtsys
-
-        cache = dispatcher._cache
-        load, guard = cache._load_overload, cache._guard_against_spurious_io_errors
-        rtsys.initialize(dispatcher.targetctx)
-
-        def load_overload(signature: Any, context: Any) -> Any:
-            with guard():
-                return load(signature, context)
-
-        cache.load_overload = load_overload
 
 
 def _offer_helpers(source: Callable[..., Any]) -> None:

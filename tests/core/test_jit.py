@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from navfit_core import NavfitError
-from navfit_core.base.jit import WORTH_COMPILING, Kernel
+from navfit_core.base.jit import WORTH_COMPILING, WORTH_LOADING, Kernel
 from navfit_core.base.text import counted
 
 
@@ -17,7 +17,7 @@ def test_small_work_is_interpreted_and_a_large_files_batches_add_up(monkeypatch)
     monkeypatch.delenv("NAVFIT_JIT", raising=False)
     monkeypatch.setattr("navfit_core.base.jit._compile", lambda source: lambda values: "compiled")
     kernel, values = Kernel(first), np.ones(1)
-    assert {kernel.run(WORTH_COMPILING // 100, values) for _ in range(500)} == {1}
+    assert {kernel.run(WORTH_LOADING // 200, values) for _ in range(5000)} == {1}
     assert [kernel.run(WORTH_COMPILING // 2, values) for _ in range(2)] == [1, "compiled"]
 
 
@@ -45,15 +45,49 @@ def test_a_kernel_compiles_where_no_cache_can_be_written(write, monkeypatch):
     assert subprocess.check_output([sys.executable, script], text=True) == "2\n"
 
 
-def test_a_second_process_runs_from_the_cache_without_the_compiler(write, monkeypatch):
-    monkeypatch.setenv("NAVFIT_JIT", "always")
-    lines = [
-        "import math, sys, numpy",
-        "from navfit_core.kit import Kernel",
-        "def work(x):",
-        "    return math.hypot(x, 4.0) + numpy.ones(2)[1]",
-        "print(Kernel(work).run(1, 3.0), 'numba.np.linalg' in sys.modules)",
-    ]
-    command = [sys.executable, write("script.py", "\n".join(lines))]
-    printed = [subprocess.check_output(command, text=True) for _ in range(2)]
-    assert printed == ["6.0 True\n", "6.0 False\n"]
+SCRIPT = """
+import resource, signal, sys
+from navfit_core.kit import Kernel
+def work(x):
+    return x + 1
+if "full" in sys.argv:
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+print(Kernel(work).run(int(sys.argv[1]), 1), "numba" in sys.modules)
+"""
+
+
+@pytest.fixture
+def process(write, monkeypatch):
+    """Runs a kernel of so much work in a process of its own; gives whether it used numba."""
+    pytest.importorskip("resource")
+    for name in ("NAVFIT_JIT", "NUMBA_CACHE_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    script = write("script.py", SCRIPT)
+
+    def run(*arguments):
+        command = [sys.executable, "-B", script, *map(str, arguments)]
+        answer, used_numba = subprocess.check_output(command, text=True).split()
+        assert answer == "2"
+        return used_numba == "True"
+
+    return run
+
+
+@pytest.mark.parametrize("folder", ["", "elsewhere"])
+def test_middling_work_uses_a_cached_kernel_but_compiles_none(process, monkeypatch, folder):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", folder)
+    used = [process(work) for work in (WORTH_LOADING, WORTH_COMPILING, WORTH_LOADING)]
+    assert used == [False, True, True]
+
+
+@pytest.mark.parametrize(("suffix", "damage"), [("nbi", b""), ("nbc", b"cnowhere\nnothing\n.")])
+def test_a_damaged_cache_is_replaced(process, tmp_path, suffix, damage):
+    process(WORTH_COMPILING)
+    (file,) = tmp_path.glob(f"__pycache__/*.{suffix}")
+    file.write_bytes(damage)
+    assert process(WORTH_COMPILING) and len(file.read_bytes()) > 100
+
+
+def test_a_full_disk_only_loses_the_cache(process, tmp_path):
+    assert process(WORTH_COMPILING, "full") and not list(tmp_path.glob("__pycache__/*.nbc"))
