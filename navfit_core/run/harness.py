@@ -1,6 +1,6 @@
 """navfit inside another program."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -59,6 +59,15 @@ class Harness:
                 sinks=sinks,
                 workers=Workers(jobs=jobs, scheduler=scheduler),
             )
+
+    def trials(self, *, suite: str | None = None) -> Iterator[Trial]:
+        """Each task with its packet, as the files have them. No router is asked.
+
+        `suite` chooses one, where the config has several.
+        """
+        for plan in self._project.plans([suite] if suite else []):
+            for item in plan.load():
+                yield from plan.read(item).trials
 
     def evaluate(self, task: Any, packet: Any, *, suite: str | None = None) -> TaskResult:
         """The verdict on one task, with no file and no output. Both are dicts or attrs objects.

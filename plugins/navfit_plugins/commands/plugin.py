@@ -6,8 +6,9 @@ from navfit_core.kit import Command
 
 @hookimpl
 def navfit_commands() -> Iterator[Command]:
-    from navfit_plugins.commands import new_plugin, tasks
+    from navfit_plugins.commands import new_plugin
     from navfit_plugins.commands.init import command as init
+    from navfit_plugins.commands.tasks import command as tasks
 
     yield Command("init", init.command)
     yield Command("tasks", tasks.command)

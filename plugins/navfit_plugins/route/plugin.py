@@ -27,7 +27,7 @@ def navfit_families() -> Iterator[Family]:
         task=RouteTask,
         packet=RoutePacket,
         settings=RouteSettings,
-        loaders=("beir", "trec", "cases", "transcripts", "rows"),
+        loaders=("cases", "transcripts", "beir", "trec", "rows"),
         scorers=[scorer.name for scorer in SCORERS],
         policies=("timeout", "error", "ids", "scent", "first_route", "budget"),
         guards=GUARDS,

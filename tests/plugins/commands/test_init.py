@@ -177,6 +177,7 @@ def test_logs_with_a_serial_number_stay_one_suite(write, navfit, root):
         write(f"logs/{log.stem}-{number}.jsonl", log.read_bytes())
     navfit("init", example / "tasks.toml", "logs")
     assert [(suite["name"], suite["packets"]) for suite in suites()] == [("agent", "logs/*.jsonl")]
+    assert figures(navfit, "sufficiency_pass_count") == {"agent": 2}
 
 
 def test_two_live_routers_are_compared_with_no_editing(write, navfit):
@@ -225,7 +226,7 @@ def test_odd_names_survive_the_trip_through_toml(write, navfit):
         (["empty.csv"], "has no row"),
         (["qrels.txt"], "name a run too"),
         (["run.txt"], "name the tasks or the qrels too"),
-        (["tasks.csv", "run.txt"], "header query-id, corpus-id, score"),
+        (["tasks.csv", "run.txt"], "no id in common"),
         (["tasks.csv"], "--router"),
         (["tasks.csv", "--router", "r=grep {task_prompt}"], "--field task_prompt"),
         (["t.jsonl", "-f", "expected=first"], "unknown field"),
@@ -242,3 +243,111 @@ def test_refusals_write_nothing(write, navfit, arguments, words):
     write("qrels.txt", QRELS), write("run.txt", RUN)
     navfit("init", *arguments).refused(words)
     assert not Path("navfit.toml").exists()
+
+
+def written(write, files):
+    for name, content in files.items():
+        write(name, content)
+    return list(files)
+
+
+def rated(key, low, high):
+    ratings = [{"_id": "a", key: low}, {"_id": "b", key: high}]
+    return {"t.jsonl": [{"id": "1", "ratings": ratings, "hits": ["a", "b"]}]}
+
+
+POSITIONS = "query,doc_id,position\nsofa,b,2\nsofa,a,1\nbed,c,1\nbed,d,2\n"
+GRADED = {
+    "a rating": rated("rating", 0, 3),
+    "a label": rated("label", 0, 1),
+    "a flag": rated("is_relevant", False, True),
+    "a score beside the gold": {
+        "t.jsonl": [{"id": 1, "gold": [{"doc": "a", "score": 0}, {"doc": "b", "score": 2}]}],
+        "r.jsonl": [{"id": 1, "hits": ["a", "b"]}],
+    },
+    "a list beside the ids": {
+        "t.jsonl": [{"id": 1, "gold": ["a", "b"], "labels": [0, 1], "hits": ["a", "b"]}]
+    },
+    "hits that carry their judgement": {
+        "t.jsonl": [
+            {"id": 1, "hits": [{"doc": "a", "relevant": False}, {"doc": "b", "relevant": True}]}
+        ]
+    },
+    "the query's text as the key": {
+        "t.csv": "query,doc_id,rating\nsofa,a,0\nsofa,b,2\nbed,c,0\nbed,d,2\n",
+        "r.csv": POSITIONS,
+    },
+    "rows with a serial number and a title": {
+        "r.csv": POSITIONS,
+        "t.csv": "id,query,product,title,stars\n"
+        "1,sofa,a,A,0\n2,sofa,b,B,2\n3,bed,c,C,0\n4,bed,d,D,1\n",
+    },
+    "a sheet and a TREC run": {"t.csv": "case,file,rating\nq,b,0\nq,a,1\n", "run.txt": RUN},
+    "tasks and MS MARCO's run": {"t.csv": "id,gold\n1,55\n", "run.tsv": "1\t44\t1\n1\t55\t2\n"},
+}
+
+
+@pytest.mark.parametrize("files", GRADED)
+def test_what_was_judged_irrelevant_is_not_gold(write, navfit, files):
+    assert (result := navfit("init", *written(write, GRADED[files]))).status == 0, result.err
+    result = navfit("run", "--json")
+    assert (result.suite["summary"]["RR"], result.suite["warnings"]) == (0.5, [])
+
+
+def test_it_shows_the_first_task_as_it_reads_it(write, navfit):
+    result = navfit("init", *written(write, GRADED["the query's text as the key"]))
+    shown = "id 'sofa' expected 'b' (grade 2) not relevant 'a' (grade 0) returned 'a', 'b'"
+    assert shown in " ".join(result.out.split())
+    assert list(navfit("run", "--json").tasks) == ["sofa", "bed"]
+
+
+@pytest.mark.parametrize(("answer", "rr"), [("grade=ratings.w", 0.5), ("grade=", 1)])
+def test_it_asks_about_a_number_that_may_be_a_grade(write, navfit, answer, rr):
+    written(write, rated("w", 0, 3))
+    navfit("init", "t.jsonl").refused("--field grade=ratings.w", "--field grade= if every one")
+    assert navfit("init", "t.jsonl", "-f", answer).status == 0
+    assert figures(navfit) == {"t": rr}
+
+
+def test_lines_beside_the_gold_are_no_grades(write, navfit):
+    write("t.jsonl", [{"id": 1, "gold": [{"path": "a", "line": 0}], "hits": ["b", "a"]}])
+    assert navfit("init", "t.jsonl").status == 0 and figures(navfit) == {"t": 0.5}
+
+
+@pytest.mark.parametrize(("mark", "rr"), [(",", 0), ("", 1)])
+def test_it_asks_whether_a_comma_divides_ids(write, navfit, mark, rr):
+    write("t.csv", 'id,gold,top\n1,"Smith, John","Smith, John"\n')
+    navfit("init", "t.csv").refused("one id or several", "--list-separator ,")
+    assert navfit("init", "t.csv", "--list-separator", mark).status == 0
+    assert len(navfit("run", "--json").tasks["1"]["selected_artifacts"]) == 2 - rr
+
+
+PASSAGES = "\"['Refunds take five days, or less.']\""
+UNUSABLE = {
+    "no gold for retrieval": [
+        f'user_input,retrieved_contexts,response,reference\nWhen?,{PASSAGES},Soon,"Five, or so"\n',
+        f'question,contexts,answer,ground_truth\nWhen?,{PASSAGES},Soon,"In five days, or so."\n',
+        f"question,contexts,answer,ground_truths\nWhen?,{PASSAGES},Soon,\"['In five days']\"\n",
+        "input,actual_output,expected_output,retrieval_context,faithfulness\n"
+        f'When?,Soon,"Paris, France",{PASSAGES},0.5\n',
+        'id,answer,hits\n1,"It takes five days, or less.",a|b\n',
+    ],
+    "name a run too": ["query,doc_id,rating\nsofa,a,1\nsofa,b,2\n"],
+    "expected": [POSITIONS],
+    "the task's id": ["phrase,thing,stars,rank\nsofa,a,1,1\nsofa,b,0,2\n"],
+    "cannot be read as": ["id,gold,hits,latency_ms\n1,a,a,5\n2,a,a,-5\n"],
+}
+
+
+@pytest.mark.parametrize(
+    ("words", "sheet"), [(words, sheet) for words, sheets in UNUSABLE.items() for sheet in sheets]
+)
+def test_a_sheet_that_cannot_be_scored_gets_no_config(write, navfit, words, sheet):
+    navfit("init", write("t.csv", sheet)).refused(words)
+    assert not Path("navfit.toml").exists()
+
+
+def test_titles_are_ids_where_the_results_list_them(write, navfit):
+    title = "How to reset your password"
+    write("t.jsonl", [{"id": 1, "answer": title, "hits": ["How to pay your bill", title]}])
+    assert navfit("init", "t.jsonl").status == 0 and figures(navfit) == {"t": 0.5}

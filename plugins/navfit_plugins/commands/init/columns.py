@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import attrs
 
 from navfit_core.kit import Origin, Source, shown_value
-from navfit_plugins.inputs import Layout, pick
+from navfit_plugins.inputs import Layout, peek, pick, read_records
 from navfit_plugins.inputs.formats.delimited import squashed
 from navfit_plugins.inputs.mapping.cells import Cells, as_data, separator_in
 from navfit_plugins.inputs.mapping.fields import Holds, has, table
@@ -20,38 +21,81 @@ from navfit_plugins.inputs.sides import row_reader
 SAMPLE_ROWS = 500
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SMALL = re.compile(r"-?\d\d?([.,]\d+)?")
+_FRACTION = re.compile(r"-?0[.,]\d|-?\d+\.\d{3}")
+# Four words in a row, or a sentence's end.
+_PROSE = re.compile(r"([^\W\d_]+,? ){3}[^\W\d_]| [^\W_]+[.!?]$|[。！？]")
+_ROW_NAME = re.compile(r"(id|query|question)$", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?")
 
 
-@attrs.frozen
+@attrs.frozen(eq=False)
 class Column:
     name: str
-    values: list[Any]
-    """From the rows that have one."""
+    cells: list[Any]
+    """One for each row; None where it has none."""
+    parent: str = ""
+    """The name of the objects that it is a key of, unless those are the rows."""
 
-    @property
+    @cached_property
+    def values(self) -> list[Any]:
+        return [cell for cell in self.cells if cell is not None]
+
+    @cached_property
+    def entries(self) -> set[str]:
+        """Each value, or each item of a list, as whole text."""
+        lists = (value if isinstance(value, list | dict) else [value] for value in self.values)
+        return {str(item).strip() for each in lists for item in each if item is not None}
+
+    @cached_property
+    def is_flag(self) -> bool:
+        entries = {entry.lower() for entry in self.entries}
+        return bool(entries) and (entries <= {"true", "false"} or entries <= {"0", "1"})
+
+    @cached_property
+    def is_small(self) -> bool:
+        """Numbers under a hundred, of few values."""
+        return 0 < len(self.entries) <= 12 and all(map(_SMALL.fullmatch, self.entries))
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        """Measurements, as against ids such as 1.2 and 1.10."""
+        if self.is_graded or not self.is_number:
+            return False
+        return any(map(_FRACTION.match, self.entries)) or not (self.is_scalar or self.is_list)
+
+    @cached_property
+    def is_prose(self) -> bool:
+        return 2 * sum(bool(_PROSE.search(entry)) for entry in self.entries) > len(self.entries)
+
+    def runs_beside(self, ids: "Column") -> bool:
+        """Whether it has one value for each of the other's."""
+        pairs = [(a, b) for a, b in zip(self.cells, ids.cells, strict=True) if b and a is not None]
+        return bool(pairs) and all(_length(a) == _length(b) for a, b in pairs)
+
+    @cached_property
     def words(self) -> list[str]:
         return [word.lower() for word in _WORD.findall(self.name.replace("#", " id "))]
 
-    @property
+    @cached_property
     def is_scalar(self) -> bool:
         return all(type(value) in (str, int) for value in self.values)
 
-    @property
+    @cached_property
     def is_number(self) -> bool:
-        return all(_NUMBER.fullmatch(str(value)) for value in self.values if value is not None)
+        return bool(self.entries) and all(map(_NUMBER.fullmatch, self.entries))
 
-    @property
+    @cached_property
     def is_unique(self) -> bool:
         return self.is_scalar and len(set(self.values)) == len(self.values)
 
-    @property
+    @cached_property
     def is_list(self) -> bool:
         """Of ids, in some rows at least."""
         lists = [value for value in self.values if isinstance(value, list)]
         return bool(lists) and all(type(item) in (str, int) for each in lists for item in each)
 
-    @property
+    @cached_property
     def is_graded(self) -> bool:
         """Tables from ids to numbers."""
         return all(
@@ -59,12 +103,12 @@ class Column:
             for value in self.values
         )
 
-    @property
+    @cached_property
     def separator(self) -> str | None:
         marks = (separator_in(value) for value in self.values if isinstance(value, str))
         return next(filter(None, marks), None)
 
-    @property
+    @cached_property
     def items(self) -> set[str]:
         mark = self.separator
         lists = (
@@ -82,6 +126,10 @@ class Column:
         return f"{self.name} ({shown})"
 
 
+def _length(value: Any) -> int | None:
+    return len(value) if isinstance(value, list) else None
+
+
 @attrs.frozen
 class Sample:
     path: Path
@@ -92,6 +140,8 @@ class Sample:
     """The rows are navfit's `{task, packet}`."""
     cells: bool
     rows: list[dict[str, Any]]
+    is_keyed: bool
+    """The file is `{id: [ids]}`, and does not name its side."""
 
     def has(self, name: str) -> bool:
         """In a sheet, whatever the header's case and spacing."""
@@ -105,18 +155,35 @@ class Sample:
 
 
 def sample_of(path: Path, source: Source, holds: Holds) -> Sample:
-    records = list(islice(row_reader(source, holds, Layout(), None).records(path), SAMPLE_ROWS))
+    records = _only_row(path, source) or list(
+        islice(row_reader(source, holds, Layout(), None).records(path), SAMPLE_ROWS)
+    )
     if not records:
         raise Origin(str(path)).error("has no row, so there is nothing to go by")
     rows = [_opened(table(row, origin)) for row, origin in records]
     columns = {}
     for name in dict.fromkeys(name for row in rows[:50] for name in (*row, *dotted_names(row))):
-        values = [value for row in rows if (value := pick(row, name)) not in (None, "")]
-        # A key that few rows share is an id in a table of ids, not a field.
-        if values and (len(values) * 2 > len(rows) or any(name in row for row in rows)):
-            columns[name] = Column(name, values)
+        cells = [None if (value := pick(row, name)) == "" else value for row in rows]
+        filled, is_own = len(cells) - cells.count(None), any(name in row for row in rows)
+        # A key that few rows share is an id among ids, not a field.
+        if filled and (filled * 2 > len(rows) or is_own):
+            columns[name] = Column(name, cells, "" if is_own else name.rpartition(".")[0])
     keys = frozenset(key for row in rows for key in row)
-    return Sample(path, columns, keys, is_pair(rows[0]), type(records[0][0]) is Cells, rows)
+    in_cells = type(records[0][0]) is Cells
+    is_keyed = not in_cells and not re.search("_artifacts|^PAR1", peek(path, source))
+    return Sample(path, columns, keys, is_pair(rows[0]), in_cells, rows, is_keyed)
+
+
+def _only_row(path: Path, source: Source) -> list[tuple[Any, Origin]]:
+    """One task with a list of objects looks just like a list of rows in a wrapping."""
+    if not peek(path, source).lstrip().startswith("{"):
+        return []
+    records = list(islice(read_records(path, source), 2))
+    if len(records) != 1 or not isinstance(row := records[0][0], dict):
+        return []
+    is_named = any(_ROW_NAME.search(key) and type(row[key]) in (str, int) for key in row)
+    has_ids = any(Column(key, [value]).is_list for key, value in row.items())
+    return records if is_named and (has_ids or ".jsonl" in path.suffixes) else []
 
 
 def _opened(row: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """`navfit init [FILES]`: a short navfit.toml that works."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import click
@@ -46,40 +46,56 @@ expected_artifacts = ["src/client.py", "docs/*"]
     metavar="NAME=COMMAND",
     help="Add a suite that asks this program, as in grep='git grep -l -e {task_prompt}'.",
 )
+@click.option(
+    "--list-separator", metavar="TEXT", help="What divides the ids in a cell; '' if a cell is one."
+)
 @click.option("--force", is_flag=True, help="Replace navfit.toml.")
 def command(
-    files: Sequence[str], fields: Sequence[str], routers: Sequence[str], force: bool
+    files: Sequence[str],
+    fields: Sequence[str],
+    routers: Sequence[str],
+    list_separator: str | None,
+    force: bool,
 ) -> int:
     """Write a navfit.toml for FILES, or a small example.
 
     FILES are tasks and results in any format, case files, qrels with runs, a BEIR folder, or
     tasks with agents' logs. Each file of results, or set of logs, gets a suite.
     """
+    from navfit_plugins.commands.init.preview import described, first_trial
+    from navfit_plugins.commands.init.questions import OPTIONAL
     from navfit_plugins.commands.init.suites import suites_of, toml_of
 
-    given = _pairs(fields, "--field", "NAME=SOURCE, such as task_id=sample_id")
+    given = _pairs(fields, "--field", "NAME=SOURCE, such as task_id=sample_id", OPTIONAL)
     commands = _pairs(routers, "--router", "NAME=COMMAND, such as mine='./search {task_prompt}'")
     argvs = {name: _argv(name, text) for name, text in commands.items()}
     if _CONFIG.exists() and not force:
         raise InputError(f"{_CONFIG} already exists; add --force to replace it")
-    suites = suites_of(files or _examples(live=bool(argvs)), given, argvs)
+    suites = suites_of(files or _examples(live=bool(argvs)), given, argvs, list_separator)
+    trials = [first_trial(suite) for suite in suites]
     text = toml_of(suites)
     with atomic_write(_CONFIG) as file:
         file.write(text.encode())
     click.echo(f"Wrote {_CONFIG}:\n")
     for line in text.splitlines():
         click.echo(printable(f"    {line}".rstrip()))
-    check = "Check the fields, then run" if any("fields" in s for s in suites) else "Run"
-    click.echo(f"\n{check}: navfit run")
+    click.echo()
+    click.echo(printable(f"The first task of {suites[0]['name']}, as navfit reads it:"))
+    click.echo()
+    for label, value in described(trials[0]):
+        click.echo(printable(f"    {label:<13} {value}"))
+    click.echo("\nIf that is right, run: navfit run")
     if len(rivals := [suite["name"] for suite in suites if suite["name"] != "cases"]) > 1:
         click.echo(printable(f"To compare two: navfit compare {shlex.join(rivals[:2])}"))
     return 0
 
 
-def _pairs(written: Sequence[str], flag: str, form: str) -> dict[str, str]:
+def _pairs(
+    written: Sequence[str], flag: str, form: str, may_be_empty: Collection[str] = ()
+) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for name, _, value in (each.partition("=") for each in written):
-        if not name or not value.strip() or " " in name:
+        if not name or not (value.strip() or name in may_be_empty) or " " in name:
             raise click.UsageError(f"write {flag} as {form}")
         if name in pairs:
             raise click.UsageError(f"{flag} names {name!r} twice")

@@ -11,10 +11,9 @@ import attrs
 
 from navfit_core import InputError
 from navfit_core.kit import Source, shown_path
-from navfit_plugins.inputs import peek
 from navfit_plugins.inputs.cases import is_cases
 from navfit_plugins.route.transcripts.logs import is_log
-from navfit_plugins.route.trec.loaders import has_beir_header, trec_kind
+from navfit_plugins.route.trec.kinds import has_beir_header, side_of, text_kind
 
 Kind = Literal["cases", "qrels", "run", "log", "rows"]
 
@@ -59,11 +58,9 @@ def _written(path: Path) -> str:
 
 def _kind(path: Path, source: Source) -> Kind:
     if has_beir_header(path, source):
-        return "qrels"
-    first_line = peek(path, source).lstrip().partition("\n")[0]
-    has_header = ".tsv" in path.suffixes and not re.search(r"\t[-+.]?\d", first_line)
-    if not has_header and (kind := trec_kind(path, source)):
-        return kind
+        return side_of(path, source) or "qrels"
+    if kind := text_kind(path, source):
+        return "run" if kind == "ranks" else kind
     if is_cases(attrs.evolve(source, paths=(path,))):
         return "cases"
     return "log" if is_log(path, source) else "rows"

@@ -22,7 +22,11 @@ def arms(logs: Sequence[Input], task_ids: Collection[str]) -> list[tuple[str, di
     # Names that also hold a date or a random part would make an arm of each log.
     fewest = max(len(answered) // 2 + 1, min(len(task_ids), 2))
     if None in framed or any(len(paths) < fewest for paths in frames.values()):
-        return [("agent", {"packets": together([each.pattern for each in logs])})]
+        keys = {"packets": together([each.pattern for each in logs])}
+        patterns = {_pattern(frame, any_number=True) for frame in frames}
+        if len(patterns) == 1 and (pattern := patterns.pop()):
+            keys["task_id_pattern"] = pattern
+        return [("agent", keys)]
     folders = [before.rpartition("/")[0] for before, _ in frames]
     apart = folders if len(set(folders)) == len(folders) else ["*".join(f) for f in frames]
     names = names_of(apart, ["agent"] * len(apart))
@@ -49,9 +53,17 @@ def _frame(path: str, task_ids: Collection[str]) -> Frame | None:
 def _keys(frame: Frame, paths: list[str]) -> dict[str, Any]:
     before, after = frame
     keys = {"packets": together(paths, f"{glob.escape(before)}*{glob.escape(after)}")}
+    pattern = _pattern(frame, any_number=False)
+    return keys | {"task_id_pattern": pattern} if pattern else keys
+
+
+def _pattern(frame: Frame, *, any_number: bool) -> str | None:
+    """With `any_number`, a word that holds a digit stands for every word."""
+    before, after = frame
     if "/" not in after:  # the id is in the stem, which the loader tries first
         before, after = before.rpartition("/")[2], Path(f"x{after}".removesuffix(".gz")).stem[1:]
     if not before and not after:
-        return keys
+        return None
     before, after = (re.escape(text).replace(r"\-", "-") for text in (before, after))
-    return keys | {"task_id_pattern": f"^{before}(.+){after}$"}
+    pattern = f"^{before}(.+){after}$"
+    return re.sub(r"[A-Za-z\d]*\d[A-Za-z\d]*", "[A-Za-z0-9]+", pattern) if any_number else pattern

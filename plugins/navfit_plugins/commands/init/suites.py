@@ -1,23 +1,24 @@
 """The suites that some files and routers make, and their TOML."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import attrs
-import tomli_w
+import click
+import tomlkit
+from tomlkit.items import Table
 
 from navfit_core import InputError
-from navfit_core.kit import Origin, Source, listed
+from navfit_core.kit import Origin, Source, listed, printable
 from navfit_plugins.commands.init import guesses as guess
-from navfit_plugins.commands.init.columns import Column, Sample, sample_of
+from navfit_plugins.commands.init.columns import Sample, sample_of
 from navfit_plugins.commands.init.inputs import Input, inputs_of, names_of, together
 from navfit_plugins.commands.init.logs import arms
-from navfit_plugins.commands.init.mapping import RETURNED, WANTED, Mapper
-from navfit_plugins.inputs import format_of
+from navfit_plugins.commands.init.mapping import Mapper
+from navfit_plugins.commands.init.questions import RETURNED, WANTED
 from navfit_plugins.inputs.mapping.fields import FieldMap
 from navfit_plugins.route.plugin import navfit_families
+from navfit_plugins.route.trec.kinds import is_table, side_of
 
 Suite = dict[str, Any]
 Routers = Mapping[str, list[str]]
@@ -25,13 +26,15 @@ Routers = Mapping[str, list[str]]
 _METRICS = {"metrics": ["R@5", "R@10", "RR"]}
 
 
-def suites_of(names: Sequence[str], given: Mapping[str, str], routers: Routers) -> list[Suite]:
+def suites_of(
+    names: Sequence[str], given: Mapping[str, str], routers: Routers, list_separator: str | None
+) -> list[Suite]:
     family = next(iter(navfit_families()))
     source = Source(family=family, settings=family.settings(), origin=Origin(""))
     FieldMap.of(attrs.evolve(source, fields=given), "both")  # refuses an unknown name
     inputs = inputs_of(names, source)
     asked = any("{task_prompt}" in word for argv in routers.values() for word in argv)
-    mapper = Mapper(given, needs_prompt=asked)
+    mapper = Mapper(given, needs_prompt=asked, list_separator=list_separator)
     suites: list[Suite] = []
     if cases := [each for each in inputs if each.kind == "cases"]:
         suites.append({"name": "cases", "path": together([each.pattern for each in cases])})
@@ -52,64 +55,78 @@ def _suites(
     if len(qrels) > 1:
         raise InputError(f"{listed([q.pattern for q in qrels])} are all judgements; name one")
     rows = [] if qrels else [each for each in inputs if each.kind == "rows"]
-    samples = {each: sample_of(each.path, source, "both") for each in rows}
-    if rows == inputs and not routers and (len(rows) == 1 or all(map(_is_whole, samples.values()))):
+    # These may be far too large to sample, and need no mapping.
+    tables = [each for each in rows if is_table(each.path, source)]
+    samples = {each: sample_of(each.path, source, "both") for each in rows if each not in tables}
+    if (
+        [*samples] == inputs
+        and not routers
+        and (len(rows) == 1 or all(map(_is_whole, samples.values())))
+    ):
         for name, (each, sample) in zip(_names(rows), samples.items(), strict=True):
             yield {"name": name, "path": each.pattern, **_METRICS, **mapper.keys(sample, sample)}
         return
-    firsts = [
-        *qrels,
-        *sorted(rows, key=lambda each: -_leaning(samples[each], mapper.given, source)),
-    ]
-    if not firsts:
+
+    def leaning(each: Input) -> int:
+        if each in tables:
+            return -1 if side_of(each.path, source) == "run" else 0
+        return _leaning(samples[each], mapper.given)
+
+    firsts = [*qrels, *sorted(rows, key=leaning, reverse=True)]
+    if not firsts or (firsts[0] in tables and leaning(firsts[0]) < 0):
         raise InputError(
-            f"{inputs[0].pattern}: says what was returned, and not what was expected; "
-            "name the tasks or the qrels too"
+            f"{inputs[0].pattern}: says what was returned, and not what was expected; name the "
+            "tasks or the qrels too. BEIR's qrels have the header query-id, corpus-id, score"
         )
-    head, tasks = {"tasks": firsts[0].pattern}, samples.get(firsts[0])
+    gold, tasks = firsts[0], samples.get(firsts[0])
     if len(inputs) == 1 and not routers:
-        raise InputError(f"{inputs[0].pattern}: holds judgements; name a run too, or add --router")
-    metrics = {} if qrels else _METRICS
-    answers = [each for each in inputs if each is not firsts[0] and each.kind != "log"]
+        raise InputError(f"{gold.pattern}: holds judgements; name a run too, or add --router")
+    if not qrels and firsts[1:] and leaning(gold) == leaning(firsts[1]) <= 0:
+        click.echo(
+            printable(f"Taking {gold.pattern} as what is expected, since it is named first.")
+        )
+
+    def suite(name: str, results: Suite, packets: Sample | None, is_run: bool = False) -> Suite:
+        keys = mapper.keys(tasks, packets)
+        head = {"name": name, "tasks": gold.pattern, **results}
+        if tasks is None:
+            return head | keys
+        if is_run or _is_judgements(tasks, keys):
+            return head | {"loader": "trec"} | keys
+        return head | _METRICS | keys
+
+    answers = [each for each in inputs if each is not gold and each.kind != "log"]
     for name, each in zip(_names(answers), answers, strict=True):
-        is_run = each.kind == "run" or (qrels and _is_score_table(each, source))
-        if is_run and not qrels:
-            raise InputError(
-                f"{each.pattern}: is a TREC run, which needs qrels; name them too. BEIR's qrels "
-                "have the header query-id, corpus-id, score"
-            )
-        keys = mapper.keys(tasks, None if is_run else sample_of(each.path, source, "packets"))
-        yield {"name": name, **head, "packets": each.pattern, **metrics, **keys}
+        results = {"packets": each.pattern}
+        if each.kind == "run" or is_table(each.path, source):
+            yield suite(name, results, None, is_run=each.kind == "run")
+        else:
+            yield suite(name, results, sample_of(each.path, source, "packets"))
     if logs := [each for each in inputs if each.kind == "log"]:
         keys = mapper.keys(tasks, None)
         for name, arm in arms(logs, _task_ids(tasks, keys)):
-            yield {"name": name, "loader": "transcripts", **head, **arm, **keys}
+            yield {"name": name, "loader": "transcripts", "tasks": gold.pattern, **arm, **keys}
     for name, argv in routers.items():
-        router = {"use": "command", "argv": argv}
-        yield {"name": name, **head, "router": router, **metrics, **mapper.keys(tasks, None)}
+        yield suite(name, {"router": {"use": "command", "argv": argv}}, None)
 
 
-def _table_by_id(path: Path, source: Source) -> Column | None:
-    return sample_of(path, source, "packets").columns.get(RETURNED)
-
-
-def _is_score_table(run: Input, source: Source) -> bool:
-    table = _table_by_id(run.path, source) if format_of(run.path, source) == "json" else None
-    return table is not None and table.is_graded
+def _is_judgements(tasks: Sample, keys: Suite) -> bool:
+    """A row for each judged document, under names that are not navfit's."""
+    fields = keys.get("fields", {})
+    documents = tasks.columns.get(fields.get(WANTED))
+    return bool("grade" in fields and documents and documents.is_scalar)
 
 
 def _names_it(field: str, sample: Sample) -> bool:
     return sample.paired or bool(guess.named_for(field, guess.id_lists(sample, []), set()))
 
 
-def _leaning(sample: Sample, given: Mapping[str, str], source: Source) -> int:
+def _leaning(sample: Sample, given: Mapping[str, str]) -> int:
     """How strongly a file looks like the tasks, and not the results."""
     if (key := given.get(WANTED)) and sample.has(key):
         return 3
-    if sample.keys == {"task_id", WANTED} and (table := _table_by_id(sample.path, source)):
-        # It is read as whichever side is asked for. Only a score's fraction tells them apart.
-        numbers = (n for row in table.values for n in row.values()) if table.is_graded else ()
-        return -1 if any(number % 1 for number in numbers) else 0
+    if sample.is_keyed and sample.keys == {"task_id", WANTED}:
+        return 0  # it is read as whichever side is asked for
     if _names_it(WANTED, sample):
         return 2
     if guess.marks(sample, "grade"):
@@ -135,24 +152,23 @@ def _names(inputs: Sequence[Input]) -> list[str]:
 
 
 def toml_of(suites: Sequence[Suite]) -> str:
-    blocks = []
+    tables = tomlkit.aot()
     for suite in suites:
-        keys = {key: value for key, value in suite.items() if key != "fields"}
-        blocks.append("\n".join(["[[suite]]", *_pairs(keys)]))
-        if "fields" in suite:
-            blocks.append("\n".join(["[suite.fields]", *_pairs(suite["fields"])]))
-    return "\n\n".join(blocks) + "\n"
+        table = tomlkit.table()
+        for key, value in suite.items():
+            if key == "router":
+                table[key] = tomlkit.inline_table()
+                table[key].update(value)
+            elif key == "fields":
+                table[key] = _fields(value)
+            else:
+                table[key] = value
+        tables.append(table)
+    return tomlkit.dumps({"suite": tables})
 
 
-def _pairs(table: Mapping[str, Any]) -> list[str]:
-    """tomli-w would give each item of a list a line of its own."""
-    bare = re.compile(r"(meta\.)?[\w-]+", re.ASCII).fullmatch
-    return [f"{key if bare(key) else _value(key)} = {_value(v)}" for key, v in table.items()]
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, dict):
-        return f"{{ {', '.join(_pairs(value))} }}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_value, value))}]"
-    return tomli_w.dumps({"k": value}).removeprefix("k = ").rstrip("\n")
+def _fields(fields: Mapping[str, str]) -> Table:
+    table = tomlkit.table()
+    for name, key in fields.items():
+        table.append(tomlkit.key(name.split(".", 1)) if "." in name else name, key)
+    return table

@@ -1,30 +1,53 @@
-"""Reads the lines of a TREC run, and orders each query's documents as trec_eval does."""
+"""Reads the lines of a run, and orders each query's documents as trec_eval does.
 
-import math
-from typing import Any
+All in numpy: in CI every run is a first one, and would wait for a compiler.
+"""
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from navfit_core.kit import Kernel
-from navfit_plugins.route.kernels.matching import Offsets, Packed
+from navfit_plugins.route.kernels.decimals import LONGEST, decimals
+from navfit_plugins.route.kernels.matching import Packed
+from navfit_plugins.route.kernels.texts import (
+    WIDEST,
+    Bytes,
+    Ints,
+    joined,
+    offsets_of,
+    padded,
+    places_of,
+    spans_of,
+    words_of,
+)
 
-_NEWLINE, _SPACE, _HASH, _COMMA, _MINUS, _DOT, _ZERO = b"\n #,-.0"
-_SHORTEST_LINE = len("q 0 d 1 1 r\n")
-# Up to here a double holds the digits and the power of ten exactly, so one division rounds right.
-_MOST_DIGITS = 15
-_TENS = np.array([float(10**power) for power in range(_MOST_DIGITS + 1)])
+Floats = NDArray[np.float64]
+
+_TAB, _NEWLINE, _RETURN, _SPACE, _HASH, _COMMA = b"\t\n\r #,"
+
+
+@attrs.frozen
+class Columns:
+    """Which field of a line is which. The query is the first."""
+
+    names: tuple[str, ...]
+    document: int
+    rank: int
+    score: int | None
+
+
+TREC = Columns(("query", "Q0", "document", "rank", "score", "run name"), 2, 3, 4)
+MS_MARCO = Columns(("query", "document", "rank"), 1, 2, None)
 
 
 @attrs.frozen
 class Lines:
     """Lines of a run, as columns. Line `i` names `data[offsets[i]:offsets[i + 1]]`."""
 
-    data: NDArray[np.uint8]
-    offsets: Offsets
+    data: Bytes
+    offsets: Ints
     ranks: NDArray[np.float32]
-    scores: NDArray[np.float64]
+    scores: Floats
 
 
 @attrs.frozen
@@ -34,199 +57,162 @@ class Scanned:
     long_scores: bytes
     """Joined by commas."""
     queries: list[bytes]
-    starts: Offsets
+    starts: Ints
     """A stretch of lines about one query begins at each."""
     overfull: int
-    """How many lines have more than six fields."""
+    """How many lines have more fields than the columns."""
 
 
-def scan(block: bytes, work: int) -> Scanned | None:
-    """None where a line has under six fields, or a rank that is no short decimal."""
-    text = np.frombuffer(block if block.endswith(b"\n") else block + b"\n", np.uint8)
-    most = len(text) // _SHORTEST_LINE + 2
-    data, names, spill = (np.empty(len(text), np.uint8) for _ in range(3))
-    offsets, starts = np.empty(most, np.int64), np.empty(most, np.int64)
-    ranks, scores = np.empty(most, np.float32), np.empty(most)
-    count, stretches, named, spilt, overfull = _scan.run(
-        work, text, _TENS, data, offsets, ranks, scores, names, starts, spill
-    )
-    if count < 0:
+@attrs.frozen
+class _Fields:
+    """Where each line's fields start and end: an array for each column."""
+
+    starts: list[Ints]
+    ends: list[Ints]
+    overfull: int = 0
+
+
+def scan(block: bytes, columns: Columns = TREC) -> Scanned | None:
+    """None where a line has too few fields, or a rank that is no short decimal."""
+    data = padded(block, b"x" * LONGEST, b"" if block.endswith(b"\n") else b"\n")
+    count = len(columns.names)
+    fields = _regular_fields(data[:-WIDEST], count) or _any_fields(data[:-WIDEST], count)
+    if fields is None:
         return None
-    lines = Lines(data[: offsets[count]], offsets[: count + 1], ranks[:count], scores[:count])
-    queries = names[:named].tobytes().split()
-    return Scanned(lines, spill[:spilt].tobytes()[:-1], queries, starts[:stretches], overfull)
+    starts, ends = fields.starts, fields.ends
+    ranks = decimals(data, starts[columns.rank], ends[columns.rank])
+    if np.isnan(ranks).any():
+        return None
+    if columns.score is None:
+        scores, long_scores = -ranks, b""
+    else:
+        scores = decimals(data, starts[columns.score], ends[columns.score])
+        left = np.flatnonzero(np.isnan(scores))
+        long_scores = _listed(data, starts[columns.score][left], ends[columns.score][left], _COMMA)
+    lengths = ends[columns.document] - starts[columns.document]
+    ids = joined(data, starts[columns.document], lengths)
+    lines = Lines(ids, offsets_of(lengths), ranks.astype(np.float32), scores)
+    firsts = _changes(data, starts[0], ends[0] - starts[0])
+    queries = _listed(data, starts[0][firsts], ends[0][firsts], _SPACE).split()
+    return Scanned(lines, long_scores, queries, firsts, fields.overfull)
 
 
-def in_order(
-    lines: Lines, starts: Offsets, ends: Offsets, queries: Offsets
-) -> tuple[Packed, NDArray[np.float64], int]:
+def _regular_fields(text: Bytes, count: int) -> _Fields | None:
+    """Of lines as programs write them, with one blank after each field and no comment."""
+    blank = text <= _SPACE
+    gaps = np.flatnonzero(blank)
+    breaks = np.count_nonzero(text == _NEWLINE)
+    controls = np.count_nonzero(text < _SPACE) - breaks
+    if len(gaps) != count * breaks or blank[LONGEST] or (blank[1:] & blank[:-1]).any():
+        return None
+    if controls and controls != np.count_nonzero(text == _TAB):
+        return None
+    ends = gaps.reshape(breaks, count).T.copy()
+    firsts = np.concatenate([[LONGEST], ends[-1][:-1] + 1])
+    if (text.take(ends[-1]) != _NEWLINE).any() or (text.take(firsts) == _HASH).any():
+        return None
+    return _Fields([firsts, *(ends[:-1] + 1)], list(ends))
+
+
+def _any_fields(text: Bytes, count: int) -> _Fields | None:
+    blank = (text == _SPACE) | ((text >= _TAB) & (text <= _RETURN))
+    blank[:LONGEST] = True
+    edges = np.flatnonzero(blank[1:] != blank[:-1]) + 1
+    starts, ends = edges[::2], edges[1::2]
+    passed = np.searchsorted(starts, np.flatnonzero(text == _NEWLINE))
+    counts = np.diff(passed, prepend=0)
+    firsts, counts = (passed - counts)[counts > 0], counts[counts > 0]
+    kept = text[starts[firsts]] != _HASH
+    firsts, counts = firsts[kept], counts[kept]
+    if (counts < count).any():
+        return None
+    places = [firsts + column for column in range(count)]
+    overfull = int(np.count_nonzero(counts > count))
+    return _Fields([starts[each] for each in places], [ends[each] for each in places], overfull)
+
+
+def _listed(data: Bytes, starts: Ints, ends: Ints, mark: int) -> bytes:
+    lengths = ends - starts + 1
+    text = joined(data, starts, lengths)
+    text[np.cumsum(lengths) - 1] = mark
+    return text[:-1].tobytes()
+
+
+def _changes(data: Bytes, starts: Ints, lengths: Ints) -> Ints:
+    """The texts that differ from the one before, or are too long to tell."""
+    changed = lengths > WIDEST
+    changed[:1] = True
+    changed[1:] |= lengths[1:] != lengths[:-1]
+    for words in words_of(data, starts, lengths, min(int(lengths.max(initial=0)), WIDEST)):
+        changed[1:] |= words[1:] != words[:-1]
+    return np.flatnonzero(changed)
+
+
+def in_order(lines: Lines, starts: Ints, ends: Ints, queries: Ints) -> tuple[Packed, Floats, int]:
     """Each query's ids and scores, best first, and how many queries' ranks contradict that.
 
     Query `q` has the stretches of lines from `queries[q]` up to `queries[q + 1]`.
     """
-    tasks = np.concatenate([[0], np.cumsum(ends - starts)])[queries]
-    data = np.empty((lines.offsets[ends] - lines.offsets[starts]).sum(), np.uint8)
-    offsets, scores = np.zeros(tasks[-1] + 1, np.int64), np.empty(tasks[-1])
-    order, spare = (np.empty(np.diff(tasks).max(initial=0), np.int64) for _ in range(2))
-    contradicted = _order.run(
-        8 * len(lines.data),
-        *(lines.data, lines.offsets, lines.ranks, lines.scores, starts, ends, queries),
-        *(order, spare, data, offsets, scores),
-    )
-    return Packed(data, offsets, tasks), scores, contradicted
+    counts, first_bytes = ends - starts, lines.offsets[starts]
+    tasks = offsets_of(counts)[queries]
+    scores, ranks = spans_of(lines.scores, starts, counts), spans_of(lines.ranks, starts, counts)
+    data = spans_of(lines.data, first_bytes, lines.offsets[ends] - first_bytes)
+    offsets = np.zeros(len(scores) + 1, np.int64)
+    shifts = offsets_of(lines.offsets[ends] - first_bytes)[:-1] - first_bytes
+    np.add(spans_of(lines.offsets[1:], starts, counts), np.repeat(shifts, counts), out=offsets[1:])
+    ids = Packed(data, offsets, tasks)
+    # By each line but the last: whether the next is about the same query.
+    continues = np.ones(len(scores) + 1, np.bool_)
+    continues[tasks] = False
+    continues = continues[1:-1]
+
+    if unsorted := _tasks_with(continues & (scores[1:] > scores[:-1]), tasks):
+        places = np.concatenate([np.arange(start, end) for start, end in unsorted])
+        order = np.concatenate([np.argsort(-scores[start:end]) + start for start, end in unsorted])
+        scores[places], ranks[places] = scores[order], ranks[order]
+        _move(ids, order, places)
+    doubted = _tasks_with(continues & (ranks[1:] < ranks[:-1]), tasks)
+    contradicted = sum(_contradicts(ranks[start:end], scores[start:end]) for start, end in doubted)
+    _order_ties(ids, continues & (scores[1:] == scores[:-1]))
+    return ids, scores, contradicted
 
 
-def _index(at: int) -> int:
-    """Shows the compiler that an index is not negative, which saves a test at each step."""
-    return max(at, 0)
+def _tasks_with(flags: NDArray[np.bool_], tasks: Ints) -> list[tuple[int, int]]:
+    """The first line and the end of each task that has a flagged line."""
+    found = np.flatnonzero(np.diff(np.searchsorted(np.flatnonzero(flags), tasks)))
+    return list(zip(tasks[found].tolist(), tasks[found + 1].tolist(), strict=True))
 
 
-def _in_field(byte: int) -> bool:
-    return byte > _SPACE or not (byte == _SPACE or 9 <= byte <= 13)
+def _contradicts(ranks: NDArray[np.float32], scores: Floats) -> bool:
+    """Whether a line is ranked before one with a strictly better score."""
+    ties = np.flatnonzero(np.concatenate([[True], scores[1:] != scores[:-1]]))
+    lowest, highest = np.minimum.reduceat(ranks, ties), np.maximum.reduceat(ranks, ties)
+    return bool((lowest[1:] < highest[:-1]).any())
 
 
-def _field_end(text: Any, at: int) -> int:
-    at = _index(at)
-    while _in_field(text[at]):
-        at += 1
-    return at
+def _order_ties(ids: Packed, ties_with_next: NDArray[np.bool_]) -> None:
+    """Puts the ids of equal scores in descending order of their bytes."""
+    if not ties_with_next.any():
+        return
+    follows = np.concatenate([[False], ties_with_next, [False]])
+    places = np.flatnonzero(follows[1:] | follows[:-1])
+    ties = np.cumsum(~follows[places])
+    starts = ids.offsets[places]
+    lengths = ids.offsets[places + 1] - starts
+    data = padded(ids.data)
+    if lengths.max() <= WIDEST:
+        words = [~each.byteswap() for each in words_of(data, starts, lengths, int(lengths.max()))]
+        order = np.lexsort([-lengths, *reversed(words), ties])
+    else:
+        texts = [data[a:b].tobytes() for a, b in zip(starts, starts + lengths, strict=True)]
+        keys = list(zip((-ties).tolist(), texts, strict=True))
+        order = np.array(sorted(range(len(keys)), key=keys.__getitem__, reverse=True))
+    _move(ids, places[order], places)
 
 
-def _next_field(text: Any, at: int) -> int:
-    """Where the next field starts, or else the line's end."""
-    at = _index(at)
-    while not _in_field(text[at]) and text[at] != _NEWLINE:
-        at += 1
-    return at
-
-
-def _decimal(text: Any, at: int, tens: Any) -> tuple[float, int]:
-    """The number here, or NaN, and where its field ends."""
-    negative = text[at] == _MINUS
-    at = _index(at + negative)
-    start, whole, point = at, 0, -1
-    while at - start <= _MOST_DIGITS:
-        if _ZERO <= text[at] <= _ZERO + 9:
-            whole = whole * 10 + (text[at] - _ZERO)
-        elif text[at] == _DOT and point < 0:
-            point = at
-        else:
-            break
-        at += 1
-    if _in_field(text[at]) or not 0 < at - start - (point >= 0) <= _MOST_DIGITS:
-        return math.nan, _field_end(text, at)
-    value = whole / tens[at - point - 1] if point >= 0 else float(whole)
-    return -value if negative else value, at
-
-
-def _copied(source: Any, start: int, end: int, target: Any, at: int) -> int:
-    start, at = _index(start), _index(at)
-    while start < end:
-        target[at] = source[start]
-        start, at = start + 1, at + 1
-    return at
-
-
-@Kernel
-def _scan(
-    text: Any, tens: Any,
-    data: Any, offsets: Any, ranks: Any, scores: Any, names: Any, starts: Any, spill: Any,
-) -> tuple[int, int, int, int, int]:  # fmt: skip
-    at = count = stretches = named = spilt = overfull = filled = previous = length = 0
-    offsets[0] = 0
-    while at < len(text):
-        at = _next_field(text, at)
-        if text[at] != _NEWLINE and text[at] != _HASH:
-            start, same = at, 0
-            while same < length and text[start + same] == text[previous + same]:
-                same += 1
-            at = _field_end(text, start + same)
-            if same < length or at - start != length:
-                previous, length = start, at - start
-                named = _copied(text, start, at + 1, names, named)
-                starts[stretches] = count
-                stretches += 1
-            at = _next_field(text, _field_end(text, _next_field(text, at)))
-            at, filled = _index(at), _index(filled)
-            while _in_field(text[at]):
-                data[filled] = text[at]
-                filled += 1
-                at += 1
-            rank, at = _decimal(text, _next_field(text, at), tens)
-            start = _next_field(text, at)
-            score, end = _decimal(text, start, tens)
-            at = _next_field(text, end)
-            if text[at] == _NEWLINE or rank != rank:
-                return -1, 0, 0, 0, 0
-            if score != score:
-                spilt = _copied(text, start, end, spill, spilt) + 1
-                spill[spilt - 1] = _COMMA
-            ranks[count], scores[count], offsets[count + 1] = rank, score, filled
-            count += 1
-            at = _next_field(text, _field_end(text, at))
-            overfull += text[at] != _NEWLINE
-        while text[at] != _NEWLINE:
-            at += 1
-        at += 1
-    return count, stretches, named, spilt, overfull
-
-
-def _greater(data: Any, offsets: Any, left: int, right: int) -> bool:
-    """Whether one line's id comes after another's in byte order."""
-    here, there = offsets[left], offsets[right]
-    while here < offsets[left + 1] and there < offsets[right + 1]:
-        if data[here] != data[there]:
-            return bool(data[here] > data[there])
-        here += 1
-        there += 1
-    return bool(here < offsets[left + 1])
-
-
-def _sort(data: Any, offsets: Any, scores: Any, order: Any, spare: Any, count: int) -> None:
-    """A merge sort that moves nothing where two halves are in order, as most runs' are."""
-    width = 1
-    while width < count:
-        for middle in range(width, count, 2 * width):
-            if scores[order[middle - 1]] > scores[order[middle]]:
-                continue
-            size = _copied(order, middle, min(middle + width, count), spare, 0)
-            left, right = middle - 1, size - 1
-            while right >= 0:
-                late, move = spare[right], False
-                if left >= middle - width:
-                    early = order[left]
-                    move = scores[late] > scores[early] or (
-                        scores[late] == scores[early] and _greater(data, offsets, late, early)
-                    )
-                order[left + right + 1] = order[left] if move else late
-                left, right = (left - 1, right) if move else (left, right - 1)
-        width *= 2
-
-
-@Kernel
-def _order(
-    data: Any, offsets: Any, ranks: Any, scores: Any, starts: Any, ends: Any, queries: Any,
-    order: Any, spare: Any, out: Any, out_offsets: Any, out_scores: Any,
-) -> int:  # fmt: skip
-    item = filled = contradicted = 0
-    for query in range(len(queries) - 1):
-        count = 0
-        for stretch in range(queries[query], queries[query + 1]):
-            for line in range(starts[stretch], ends[stretch]):
-                order[count] = line
-                count += 1
-        _sort(data, offsets, scores, order, spare, count)
-        # The highest rank so far, and the highest among strictly better scores.
-        highest = above = -math.inf
-        wrong = False
-        for place in range(count):
-            line = _index(order[place])
-            if place and scores[line] != out_scores[item - 1]:
-                above = highest
-            highest = max(highest, ranks[line])
-            wrong = wrong or ranks[line] < above
-            filled = _copied(data, offsets[line], offsets[line + 1], out, filled)
-            out_scores[item], out_offsets[item + 1] = scores[line], filled
-            item += 1
-        contradicted += wrong
-    return contradicted
+def _move(ids: Packed, sources: Ints, places: Ints) -> None:
+    """Rearranges the ids within each stretch of neighbouring `places`."""
+    starts, held = ids.offsets[sources], ids.offsets[places]
+    lengths, room = ids.offsets[sources + 1] - starts, ids.offsets[places + 1] - held
+    ids.data[places_of(held, room)] = joined(padded(ids.data), starts, lengths)
+    ids.offsets[places + 1] += np.cumsum(lengths - room)

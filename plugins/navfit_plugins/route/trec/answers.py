@@ -1,6 +1,5 @@
 """Joins judged queries to whatever answers them: a run, or packets."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,18 +9,17 @@ import attrs
 
 from navfit_core import Batch, Trial
 from navfit_core.kit import Notes, Source, listed, shown_path
-from navfit_plugins.inputs import join, peek, read_packets
+from navfit_plugins.inputs import Layout, join, peek, read_packets
 from navfit_plugins.route.gold.matching import matched
 from navfit_plugins.route.kernels.matching import Packed, Ranking
 from navfit_plugins.route.model import RoutePacket
-from navfit_plugins.route.trec.loaders import has_beir_header, trec_kind
+from navfit_plugins.route.trec.kinds import customary_fields, is_table, side_of, text_kind
 from navfit_plugins.route.trec.prefetch import map_ahead
 from navfit_plugins.route.trec.qrels import Qrels
-from navfit_plugins.route.trec.runs import Run, read_json_run, read_trec_run
+from navfit_plugins.route.trec.runs import Run, read_json_run, read_text_run
 
 BATCH_LINES = 250_000
 
-_SCORE_TABLE = re.compile(r'\s*\{\s*(?!"(meta|error)")"[^"]*"\s*:\s*\{\s*(\}|"(\\.|[^"\\])*"\s*:)')
 _ROW_SUFFIXES = {".csv", ".toml", ".yaml", ".yml", ".parquet"}
 
 
@@ -32,26 +30,28 @@ def check_sides(source: Source) -> None:
             "(in a config, as `tasks` and `packets`)"
         )
     first, second = source.tasks[0], (*source.packets, None)[0]
-    is_run = trec_kind(first, source) == "run" or _SCORE_TABLE.match(peek(first, source))
-    is_qrels = second and (
-        second.is_dir() or trec_kind(second, source) == "qrels" or has_beir_header(second, source)
-    )
-    if second and is_run and is_qrels:
+    side = None if "expected_artifacts" in source.fields else side_of(first, source)
+    misplaced = second and "selected_artifacts" not in source.fields
+    misplaced = second and misplaced and side_of(second, source) == "qrels"
+    either = is_table(first, source) or text_kind(first, source) == "ranks"
+    if second and misplaced and (side == "run" or either):
         raise source.origin.error(
             f"the files are in the wrong order: {shown_path(first)} is a run and "
             f"{shown_path(second)} is qrels; give the qrels first, as `tasks`"
         )
-    if is_run:
-        raise source.origin.error(f"{shown_path(first)} is a run, where qrels belong", "tasks")
-    if second and is_qrels:
+    if side == "run":
+        remedy = "" if text_kind(first, source) else '; if it holds grades, set loader = "rows"'
+        problem = f"{shown_path(first)} is a run, where qrels belong{remedy}"
+        raise source.origin.error(problem, "tasks")
+    if second and misplaced:
         raise source.origin.error(f"{shown_path(second)} is qrels, where a run belongs", "packets")
-    if peek(first, source).lstrip().startswith(("{", "[")):
-        raise source.origin.error(f"{shown_path(first)} is JSON, and a run needs qrels", "tasks")
 
 
-def answered(qrels: Qrels, source: Source, *, drop_own_id: bool = False) -> Iterator[Batch]:
+def answered(
+    qrels: Qrels, source: Source, layout: Layout, *, drop_own_id: bool = False
+) -> Iterator[Batch]:
     if source.live or any(_holds_rows(path, source) for path in source.packets):
-        packets = read_packets(source)
+        packets = read_packets(_with_customary_names(source), layout, qrels.notes)
         if drop_own_id:
             packets = ((q, _without_own(q, packet, qrels.notes), at) for q, packet, at in packets)
         yield from join(qrels.tasks.values(), packets, source, qrels.notes)
@@ -66,18 +66,27 @@ def answered(qrels: Qrels, source: Source, *, drop_own_id: bool = False) -> Iter
     yield Batch([], notes=qrels.notes)
 
 
+def _with_customary_names(source: Source) -> Source:
+    if source.live or "selected_artifacts" in source.fields:
+        return source
+    fields = customary_fields(source.packets[0], source, "run") | dict(source.fields)
+    return attrs.evolve(source, fields=fields)
+
+
 def _holds_rows(path: Path, source: Source) -> bool:
-    head = peek(path, source).lstrip()
-    if source.fields or _ROW_SUFFIXES.intersection(path.suffixes[-2:]):
+    if "selected_artifacts" in source.fields or _ROW_SUFFIXES.intersection(path.suffixes[-2:]):
         return True
-    if head.startswith(("{", "[")):
-        return not _SCORE_TABLE.match(head)
-    return head[:1] != "#" and "task_id" in head.partition("\n")[0].lower()
+    if text_kind(path, source) or is_table(path, source):
+        return False
+    head = peek(path, source).lstrip()
+    if head.startswith(("{", "[", "PAR1")) or customary_fields(path, source, "run"):
+        return True
+    return head[:1] != "#" and ("task_id" in head.partition("\n")[0].lower() or bool(source.fields))
 
 
 def _read_run(path: Path, source: Source) -> Run:
-    is_json = _SCORE_TABLE.match(peek(path, source)) or ".json" in path.suffixes[-2:]
-    run = (read_json_run if is_json else read_trec_run)(path, source)
+    is_json = is_table(path, source) or ".json" in path.suffixes[-2:]
+    run = (read_json_run if is_json else read_text_run)(path, source)
     if not run.queries:
         raise run.origin.error("has no result, so there is nothing to score")
     return run
@@ -106,10 +115,10 @@ def _check_queries(qrels: Qrels, runs: Sequence[Run], source: Source) -> None:
 
 
 def _groups(qrels: Qrels, runs: Sequence[Run]) -> Iterator[list[str]]:
-    group, lines = [], 0
+    group, lines, sizes = [], 0, [run.sizes() for run in runs]
     for query in qrels.tasks:
         group.append(query)
-        lines += 100 + sum(run.size(query) for run in runs)
+        lines += 100 + sum(size.get(query, 0) for size in sizes)
         if lines >= BATCH_LINES:
             yield group
             group, lines = [], 0

@@ -1,4 +1,4 @@
-"""Relevance judgements, a line each, as tasks."""
+"""Relevance judgements, in any format, as tasks."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -10,8 +10,10 @@ import attrs
 
 from navfit_core import InputError
 from navfit_core.kit import Faults, Notes, Origin, Source, counted, structure
-from navfit_plugins.inputs import decoded, line_blocks
-from navfit_plugins.route.model import Judgements, RouteTask
+from navfit_plugins.inputs import Layout, decoded, line_blocks, peek, read_tasks
+from navfit_plugins.route.model import Graded, Judgements, RouteTask
+from navfit_plugins.route.trec.kinds import customary_fields, is_table, text_kind
+from navfit_plugins.route.trec.tables import read_table
 
 Judgement = tuple[str, str, str, int | None]
 """The query, the document and the grade, as written, and their line."""
@@ -46,6 +48,57 @@ def _trec_lines(path: Path, source: Source, faults: Faults) -> Iterator[Judgemen
                 if len(fields) == 3 and number == 1:
                     problem += "; BEIR's three columns need the header query-id, corpus-id, score"
                 faults.add(first._replace(line=number).error(problem))
+
+
+def _table_entries(path: Path, source: Source, _: Faults) -> Iterator[Judgement]:
+    for query, grades in read_table(path, source, dict).items():
+        for document, grade in grades.items():
+            yield query, document, str(grade).removesuffix(".0"), None
+
+
+def read_judgements(source: Source, layout: Layout) -> Qrels:
+    first = source.tasks[0]
+    if "expected_artifacts" in source.fields:
+        return _from_rows(source, layout, may_have_prefixes=True)
+    if is_table(first, source):
+        return read_qrels(source.tasks, source, _table_entries)
+    if text_kind(first, source):
+        return read_qrels(source.tasks, source)
+    if fields := customary_fields(first, source, "qrels"):
+        mapped = attrs.evolve(source, fields=fields | dict(source.fields))
+        return _from_rows(mapped, layout, may_have_prefixes=False)
+    head = peek(first, source).lstrip()
+    if source.fields or head.startswith(("{", "[", "PAR1")) or _names_tasks(first, head):
+        return _from_rows(source, layout, may_have_prefixes=True)
+    return read_qrels(source.tasks, source)  # which names the lines that are wrong
+
+
+def _names_tasks(path: Path, head: str) -> bool:
+    suffixes = {".csv", ".tsv", ".toml", ".yaml", ".yml"}
+    return "expected" in head.lower() or not suffixes.isdisjoint(path.suffixes[-2:])
+
+
+def _from_rows(source: Source, layout: Layout, *, may_have_prefixes: bool) -> Qrels:
+    tasks: dict[str, tuple[RouteTask, Origin]] = {}
+    faults, notes = Faults(), Notes()
+    for task, origin in read_tasks(source, layout, notes):
+        if task.task_id in tasks:
+            problem = f"{task.task_id!r} is also the id of the task at {tasks[task.task_id][1]}"
+            faults.add(origin.error(f"{problem}; rename one", "task_id"))
+        tasks[task.task_id] = task, origin
+    faults.check()
+    if not tasks:
+        raise Origin(str(source.tasks[0])).error("has no judgement, so there is nothing to score")
+    ids = (id_ for task, _ in tasks.values() for id_ in task.expected_artifacts)
+    if may_have_prefixes and any(id_.endswith("*") for id_ in ids):
+        return Qrels(tasks, notes)
+    return Qrels({id_: (_judged(task), at) for id_, (task, at) in tasks.items()}, notes)
+
+
+def _judged(task: RouteTask) -> RouteTask:
+    expected = task.expected_artifacts
+    grades = expected.grades if isinstance(expected, Graded) else dict.fromkeys(expected, 1)
+    return attrs.evolve(task, expected_artifacts=Judgements.of(grades))
 
 
 def read_qrels(

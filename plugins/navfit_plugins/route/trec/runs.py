@@ -1,9 +1,10 @@
-"""A run, from TREC text or BEIR's JSON, held as arrays with no Python object for each line."""
+"""A run, from text or from BEIR's JSON, held as arrays with no Python object for each line."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, count, pairwise
+from itertools import count, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navfit_core import InputError
-from navfit_core.kit import Faults, Id, Origin, Source, counted, shown_value, structure
-from navfit_plugins.inputs import decoded, line_blocks, read_document
+from navfit_core.kit import Faults, Origin, Source, counted, shown_value
+from navfit_plugins.inputs import decoded, line_blocks
+from navfit_plugins.route.kernels.decimals import LONGEST
 from navfit_plugins.route.kernels.matching import Offsets, Packed, Ranking
-from navfit_plugins.route.kernels.runs import Lines, Scanned, in_order, scan
+from navfit_plugins.route.kernels.runs import (
+    MS_MARCO,
+    TREC,
+    Columns,
+    Lines,
+    Scanned,
+    in_order,
+    scan,
+)
+from navfit_plugins.route.kernels.texts import offsets_of
+from navfit_plugins.route.trec.kinds import text_kind
 from navfit_plugins.route.trec.prefetch import map_ahead
 from navfit_plugins.route.trec.qrels import cleaned, fields_of
+from navfit_plugins.route.trec.tables import read_table
 
 _SHORT_LINE = 24
+_is_rank = re.compile(rf"-?(?=.{{1,{LONGEST}}}$)(\d+\.?\d*|\.\d+)", re.ASCII).fullmatch
 _decode_numbers = msgspec.json.Decoder(list[float]).decode
 
 
@@ -36,11 +50,10 @@ class Run:
     """Stretch `s` is the lines from `edges[s]` up to `edges[s + 1]`, all about one query."""
     overfull: int = 0
 
-    def size(self, query: str) -> int:
-        if (number := self.queries.get(query)) is None:
-            return 0
-        taken = self.stretches[self.bounds[number] : self.bounds[number + 1]]
-        return int((self.edges[taken + 1] - self.edges[taken]).sum())
+    def sizes(self) -> dict[str, int]:
+        """How many lines each query has."""
+        passed = offsets_of(np.diff(self.edges)[self.stretches])
+        return dict(zip(self.queries, np.diff(passed[self.bounds]).tolist(), strict=True))
 
     def rankings(self, queries: Sequence[str]) -> tuple[dict[str, Ranking], int]:
         """Those that the run has, and how many of them its rank column contradicts."""
@@ -60,13 +73,18 @@ class Run:
 
 
 def read_json_run(path: Path, source: Source) -> Run:
-    document, origin = read_document(path, source)
-    table = structure(document, dict[Id, dict[Id, float]], origin)
-    ids = Packed.of([list(scores) for scores in table.values()])
-    scores = np.fromiter(chain.from_iterable(map(dict.values, table.values())), float, len(ids))
-    lines = Lines(ids.data.copy(), ids.offsets, np.zeros(len(ids), np.float32), scores)
+    table = read_table(path, source, _ranking)
+    ids = Packed.of(list(table.values()))
+    scores = np.concatenate([[], *(ranking.scores for ranking in table.values())])
+    lines = Lines(ids.data, ids.offsets, np.zeros(len(ids), np.float32), scores)
     numbers, bounds = dict(zip(table, count())), np.arange(len(table) + 1)
     return Run(Origin(str(path)), lines, numbers, bounds, bounds[:-1], ids.tasks)
+
+
+def _ranking(scores: dict[str, float]) -> Ranking:
+    """Not yet in order."""
+    ids = Packed.of([list(scores)])
+    return Ranking(ids.data, ids.offsets, np.fromiter(scores.values(), float, len(scores)))
 
 
 @attrs.define
@@ -89,7 +107,37 @@ class _Column:
         return self.room[: self.size]
 
 
-def read_trec_run(path: Path, source: Source) -> Run:
+def read_text_run(path: Path, source: Source) -> Run:
+    if text_kind(path, source) != "ranks":
+        return _read_lines(path, source, TREC)
+    run = _read_lines(path, source, MS_MARCO)
+    if problem := _unlike_ranks(run):
+        raise run.origin.error(
+            f"has three fields a line, as MS MARCO's runs do, but the third is no rank: {problem}; "
+            "for scores, save it as TSV under the header query_id, doc_id, score"
+        )
+    return run
+
+
+def _unlike_ranks(run: Run) -> str | None:
+    """Scores or grades that were taken for ranks would be read backwards."""
+    ranks = -run.lines.scores
+    if run.overfull:
+        return "some lines have more fields"
+    if (ranks % 1).any() or (ranks < 0).any():
+        return "some are negative or have a fraction"
+    if len(ranks) and ranks.min() > 1:
+        return "none is 0 or 1"
+    numbers = np.empty(len(run.stretches))
+    numbers[run.stretches] = np.repeat(np.arange(len(run.queries)), np.diff(run.bounds))
+    # Sorting complex numbers sorts pairs.
+    pairs = np.sort(np.repeat(numbers, np.diff(run.edges)) + 1j * ranks, kind="stable")
+    for pair in pairs[1:][pairs[1:] == pairs[:-1]][:1]:
+        return f"query {list(run.queries)[int(pair.real)]!r} has {pair.imag:g} twice"
+    return None
+
+
+def _read_lines(path: Path, source: Source, columns: Columns) -> Run:
     size = path.stat().st_size
     data = _Column(np.empty(size, np.uint8))
     offsets, starts, codes, ranks, scores = (
@@ -99,7 +147,7 @@ def read_trec_run(path: Path, source: Source) -> Run:
     offsets.extend(np.zeros(1, np.int64))
     numbers: dict[bytes, int] = defaultdict(count().__next__)
     faults, overfull = Faults(), 0
-    for block in map_ahead(lambda each: _block(*each, size), line_blocks(path, source)):
+    for block in map_ahead(lambda each: _block(*each, columns), line_blocks(path, source)):
         if isinstance(block, InputError):
             faults.add(block)
             continue
@@ -124,19 +172,19 @@ def read_trec_run(path: Path, source: Source) -> Run:
     )
 
 
-def _block(block: bytes, first: Origin, file_size: int) -> Scanned | InputError:
+def _block(block: bytes, first: Origin, columns: Columns) -> Scanned | InputError:
     try:
         if not block.isascii():
             block = cleaned(decoded(block, first)).encode()
     except InputError as error:
         return error
-    scanned = scan(block, 4 * max(file_size, len(block)))
+    scanned = scan(block, columns)
     if scanned and scanned.long_scores:
         slots, values = np.isnan(scanned.lines.scores), _numbers(scanned.long_scores)
         if len(values) != slots.sum() or not np.isfinite(values).all():
-            return _faults_in(block, first)
+            return _faults_in(block, first, columns)
         scanned.lines.scores[slots] = values
-    return scanned or _faults_in(block, first)
+    return scanned or _faults_in(block, first, columns)
 
 
 def _numbers(text: bytes) -> list[float]:
@@ -153,24 +201,25 @@ def _number(text: bytes) -> float:
         return math.nan
 
 
-def _faults_in(block: bytes, first: Origin) -> InputError:
+def _faults_in(block: bytes, first: Origin, columns: Columns) -> InputError:
     """Words what the scanner only detects."""
     faults = []
     for number, line in enumerate(block.decode().split("\n"), first.line or 1):
         fields, origin = fields_of(line), first._replace(line=number)
         if not fields or fields[0].startswith("#"):
             continue
-        if len(fields) < 6:
-            layout = "a run line has 6: query, Q0, document, rank, score, run name"
+        if len(fields) < len(columns.names):
+            layout = f"a run line has {len(columns.names)}: {', '.join(columns.names)}"
             faults.append(origin.fault(f"has {counted(len(fields), 'field')}; {layout}"))
-        elif not scan(line.encode(), 0):
-            remedy = "; an id may not hold a space" if len(fields) > 6 else ""
-            faults.append(
-                origin.fault(f"expected a rank, found {shown_value(fields[3])}{remedy}", "rank")
-            )
-        elif not math.isfinite(_number(fields[4].encode())):
-            remedy = "; write a decimal point, and no comma" if "," in fields[4] else ""
-            problem = f"expected a finite number, found {shown_value(fields[4])}{remedy}"
+        elif not _is_rank(fields[columns.rank]):
+            remedy = "; an id may not hold a space" if len(fields) > len(columns.names) else ""
+            problem = f"expected a rank, found {shown_value(fields[columns.rank])}{remedy}"
+            faults.append(origin.fault(problem, "rank"))
+        elif columns.score and not math.isfinite(
+            _number((score := fields[columns.score]).encode())
+        ):
+            remedy = "; write a decimal point, and no comma" if "," in score else ""
+            problem = f"expected a finite number, found {shown_value(score)}{remedy}"
             faults.append(origin.fault(problem, "score"))
         if len(faults) == 20:
             break

@@ -24,8 +24,8 @@ def ids_of(columns):
 
 
 @given(rows=st.lists(lines, max_size=8), gap=gaps, end=st.sampled_from(["\n", "\r\n", "\n\n "]))
-def test_scanning_equals_splitting(jit, rows, gap, end):
-    scanned = scan(end.join(map(gap.join, rows)).encode(), 0)
+def test_scanning_equals_splitting(rows, gap, end):
+    scanned = scan(end.join(map(gap.join, rows)).encode())
     rows = [row for row in rows if not row[0].startswith("#")]
     lengths = np.diff([*scanned.starts, len(rows)])
     queries = [q.decode() for q, n in zip(scanned.queries, lengths, strict=True) for _ in range(n)]
@@ -39,9 +39,9 @@ def test_scanning_equals_splitting(jit, rows, gap, end):
 
 
 @given(text=st.text("1.- \n\r#a\0", max_size=60))
-def test_any_text_is_scanned_or_refused_by_its_fields(jit, text):
+def test_any_text_is_scanned_or_refused_by_its_fields(text):
     rows = [row for line in text.split("\n") if (row := line.split()) and row[0][0] != "#"]
-    scanned = scan(text.encode(), 0)
+    scanned = scan(text.encode())
     if any(len(row) < 6 for row in rows):
         assert scanned is None
     elif scanned:
@@ -50,8 +50,8 @@ def test_any_text_is_scanned_or_refused_by_its_fields(jit, text):
 
 
 @given(rows=st.lists(st.tuples(names, st.integers(1, 3), st.integers(-2, 2)), max_size=40))
-def test_the_order_is_by_score_then_id_both_descending(jit, rows):
-    columns = scan("".join(f"q 0 {d} {rank} {s} r\n" for d, rank, s in rows).encode(), 0).lines
+def test_the_order_is_by_score_then_id_both_descending(rows):
+    columns = scan("".join(f"q 0 {d} {rank} {s} r\n" for d, rank, s in rows).encode()).lines
     half = len(rows) // 2
     stretches = np.array([half, 0]), np.array([len(rows), half]), np.array([0, 2])
     packed, scores, contradicted = in_order(columns, *stretches)

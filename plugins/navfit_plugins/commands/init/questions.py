@@ -1,0 +1,68 @@
+"""Where a file has two readings, the user chooses: at the terminal, or else with --field."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+
+import click
+
+from navfit_core.kit import Origin, printable
+from navfit_plugins.commands.init.columns import Column, Sample
+
+WANTED, RETURNED = "expected_artifacts", "selected_artifacts"
+
+_MEANING = {
+    "task_id": "the task's id",
+    "packet_task_id": "the id of the task that a row answers",
+    "task_prompt": "the text that the router is asked",
+    WANTED: "the ids that should be found",
+    RETURNED: "the ids that were returned",
+    "grade": "how relevant each expected id is",
+    "rank": "each returned id's rank, lowest first",
+    "score": "each returned id's score, highest first",
+}
+_WITHOUT = {
+    "grade": "every one is relevant",
+    "rank": "they are in rank order",
+    "score": "they are in rank order",
+}
+OPTIONAL = frozenset(_WITHOUT)
+"""The fields for which "none" is an answer."""
+
+
+def ask(name: str, columns: Sequence[Column], sample: Sample) -> str:
+    """The key that holds the field; empty for none."""
+    file, question = Origin(str(sample.path)), f"which key holds {_MEANING[name]}"
+    if not columns or not sys.stdin.isatty():
+        listing = "; ".join(map(str, columns)) or "none"
+        flag = shlex.quote(f"{name}={columns[0].name if len(columns) == 1 else 'KEY'}")
+        problem = f"cannot tell {question}; say so with --field {flag}"
+        if name in OPTIONAL:
+            problem += f", or with --field {name}= if {_WITHOUT[name]}"
+        problem += f". Candidates: {listing}"
+        if name == RETURNED:
+            problem += ". If it has tasks only, name the results' file too, or add --router"
+        raise file.error(problem)
+    click.echo(printable(f"In {file}, {question}?"), err=True)
+    allowed = {key: key for key in sample.columns}
+    for number, column in enumerate(columns, 1):
+        click.echo(printable(f"  {number}. {column}"), err=True)
+        allowed[str(number)] = column.name
+    if name in OPTIONAL:
+        click.echo(f"  0. none: {_WITHOUT[name]}", err=True)
+        allowed["0"] = ""
+    reply = click.prompt(name, type=click.Choice([*allowed]), show_choices=False, err=True)
+    return allowed[reply]
+
+
+def ask_separator(column: Column, mark: str, sample: Sample) -> str:
+    """The mark if it divides a cell into ids; empty if it is part of an id."""
+    file = Origin(str(sample.path))
+    cell = next(value for value in column.values if mark in str(value))
+    if not sys.stdin.isatty():
+        raise file.error(
+            f"cannot tell whether {cell!r} in {column.name!r} is one id or several; say so with "
+            f"--list-separator {shlex.quote(mark)} for several, or --list-separator '' for one"
+        )
+    question = printable(f"In {file}, is {cell!r} several ids?")
+    return mark if click.confirm(question, default=None, err=True) else ""

@@ -1,0 +1,1 @@
+"""`navfit tasks`: starter tasks from a repository's history."""

@@ -1,0 +1,128 @@
+"""Tells judgements from runs, and each from other rows, by the start of a file."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from navfit_core import InputError
+from navfit_core.kit import Source, keys_of
+from navfit_plugins.inputs import peek, read_records
+
+Side = Literal["qrels", "run"]
+
+_NUMBER = r"[-+]?\.?\d[-+.,\deE]*"
+_QUERY = r"\s*[^\s{\[]\S*"
+_QRELS_LINE = re.compile(rf"{_QUERY}\s+\S+\s+\S+\s+{_NUMBER}\s*$", re.ASCII)
+_RUN_LINE = re.compile(rf"{_QUERY}\s+\S+\s+\S+\s+{_NUMBER}\s+{_NUMBER}\s+\S", re.ASCII)
+_RANK_LINE = re.compile(rf"{_QUERY}\s+\S+\s+{_NUMBER}\s*$", re.ASCII)
+_BEIR_HEADER = re.compile(r"^(?=.*\bquery-id\b)(?=.*\bcorpus-id\b)", re.IGNORECASE | re.MULTILINE)
+_OTHER_FORMATS = {".json", ".jsonl", ".ndjson", ".csv", ".toml", ".yaml", ".yml", ".parquet"}
+
+_TEXT = r'"(?:[^"\\]++|\\.)*+"'
+_PAIR = rf'\s*{_TEXT}\s*:\s*(?:"?-?\d[-+.\deE]*+"?|NaN|-?Infinity|null)\s*'
+# The first query that has a document. After it comes another or the end, unless the look ends.
+_TABLE = re.compile(
+    rf"\s*\{{(?:\s*{_TEXT}\s*:\s*\{{\s*\}}\s*,)*+\s*{_TEXT}\s*:\s*\{{(?:{_PAIR},?)*+\s*"
+    rf"(?:\}}\s*(?:\}}\s*\Z|,\s*{_TEXT}\s*:\s*\{{)|(?<=[\s\S]{{8000}})[\s\S]{{0,1000}}\Z)"
+)
+_KEY = re.compile(r'"([^"]*)"\s*:')
+_TABLE_NUMBER = re.compile(r'"\s*:\s*(-?\d[-+.\deE]*)')
+
+# The columns of ir_datasets, ir_measures, PyTerrier, ranx, BEIR and Quepid, without their marks.
+_QUERIES = ("queryid", "qid", "topicid", "topic", "query")
+_DOCUMENTS = ("docid", "docno", "corpusid", "documentid", "pid")
+_GRADES = ("relevance", "rel", "grade", "label", "rating")
+_RANKS = ("rank", "position")
+_DOCUMENT_COLUMN = re.compile(r"\b(doc|corpus|document|p)[-_ ]?(id|no)\b", re.IGNORECASE)
+
+
+def text_kind(path: Path, source: Source) -> Side | Literal["ranks"] | None:
+    """What most of the first lines are, so that one broken line is blamed for itself."""
+    if _OTHER_FORMATS.intersection(path.suffixes[-2:]):
+        return None
+    lines = [line for line in peek(path, source).splitlines() if line.strip()[:1] not in "#"][:20]
+    if not lines or "task_id" in lines[0].lower():
+        return None
+    if ".tsv" in path.suffixes and not re.search(r"\s[-+.]?\d", lines[0]):  # a header
+        return None
+    if 2 * sum(bool(_QRELS_LINE.match(line)) for line in lines) >= len(lines):
+        return "qrels"
+    if 2 * sum(bool(_RUN_LINE.match(line)) for line in lines) >= len(lines):
+        return "run"
+    ranked = [bool(_RANK_LINE.match(line)) for line in lines]
+    return "ranks" if ranked[0] and 2 * sum(ranked) >= len(lines) else None
+
+
+def has_beir_header(path: Path, source: Source) -> bool:
+    is_sheet = {".tsv", ".csv"}.intersection(map(str.lower, path.suffixes))
+    return bool(is_sheet and _BEIR_HEADER.search(peek(path, source)[:2000]))
+
+
+def is_table(path: Path, source: Source) -> bool:
+    """Whether it is JSON of the form `{query: {document: number}}`."""
+    if not (start := _TABLE.match(peek(path, source))):
+        return False
+    family = source.family
+    names = {*keys_of(family.task), *keys_of(family.packet)} - {"title", "summary", "family"}
+    names |= {key.partition(".")[0] for key in source.fields.values()}
+    return names.isdisjoint(_KEY.findall(start[0]))
+
+
+def customary_fields(path: Path, source: Source, side: Side) -> dict[str, str]:
+    """The mapping for a row a document under the field's customary names; else nothing."""
+    columns = _columns(path, source)
+
+    def named(names: tuple[str, ...]) -> list[str]:
+        return [columns[name] for name in names if name in columns]
+
+    queries, documents = named(_QUERIES), named(_DOCUMENTS)
+    if not queries or len(documents) != 1:
+        return {}
+    if side == "run":
+        marks = {"score": named(("score",)), "rank": named(_RANKS)}
+        order = {name: keys[0] for name, keys in marks.items() if keys}
+        ids = {"packet_task_id": queries[0], "selected_artifacts": documents[0]}
+        return ids | order if order else {}
+    grades = named(_GRADES) or ([] if named(_RANKS) else named(("score",)))
+    if len(grades) != 1:
+        return {}
+    fields = {"task_id": queries[0], "expected_artifacts": documents[0], "grade": grades[0]}
+    return fields | ({"task_prompt": columns["query"]} if "query" in columns else {})
+
+
+def _columns(path: Path, source: Source) -> dict[str, str]:
+    """The keys of the first row, by their letters."""
+    head = peek(path, source)[:2000]
+    if head.startswith("PAR1") or _DOCUMENT_COLUMN.search(head):
+        with suppress(InputError):  # its reader will say so
+            row, _ = next(read_records(path, source), (None, None))
+            if isinstance(row, dict) and not any(isinstance(v, list | dict) for v in row.values()):
+                return {re.sub(r"[\W_]", "", str(key).lower()): key for key in row}
+    return {}
+
+
+def side_of(path: Path, source: Source) -> Side | None:
+    """None where the file could be either, or is neither."""
+    if (path / "qrels").is_dir():
+        return "qrels"
+    if kind := text_kind(path, source):
+        return None if kind == "ranks" else kind
+    if is_table(path, source):
+        return "run" if _are_scores(_TABLE_NUMBER.findall(peek(path, source))) else None
+    as_qrels, as_run = (customary_fields(path, source, side) for side in ("qrels", "run"))
+    if not (as_qrels and as_run):
+        return "qrels" if as_qrels else "run" if as_run else None
+    if as_qrels["grade"] != as_run.get("score"):
+        return None
+    numbers = []
+    with suppress(InputError):
+        for _, (row, _) in zip(range(100), read_records(path, source), strict=False):
+            numbers.append(str(row.get(as_qrels["grade"]) if isinstance(row, dict) else ""))
+    return "run" if _are_scores(numbers) else "qrels" if has_beir_header(path, source) else None
+
+
+def _are_scores(numbers: list[str]) -> bool:
+    """Grades are whole, or else take a few values again and again."""
+    fractions = {number for number in numbers[:100] if re.search(r"[.,]\d*[1-9]|[eE]-", number)}
+    return 2 * len(fractions) > min(len(numbers), 100) or len(fractions) > 20
