@@ -176,6 +176,6 @@ def test_an_id_that_pandas_made_a_float_is_warned_of(write, navfit):
 
 @pytest.mark.parametrize("run", ["run.json", "run.txt"])
 def test_three_strange_columns_of_a_tsv_may_be_beirs(write, navfit, run):
-    write("test.tsv", "query_id\tcorpus_id\tscore\nq\ta\t1\n")
+    write("test.tsv", "query_id\tpage\tscore\nq\ta\t1\n")
     write("run.json", {"q": {"a": 0.5}}), write("run.txt", "q Q0 a 1 0.5 x\n")
     navfit("run", "test.tsv", run).refused("the header query-id, corpus-id, score")
