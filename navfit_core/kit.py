@@ -11,7 +11,7 @@ from navfit_core.base.text import counted, listed, printable, shown_number, snif
 from navfit_core.base.toml import parse_toml
 from navfit_core.base.values import Count, Expected, Id, Ids, NonNegative, Positive, Share, Text
 from navfit_core.model.family import Defect, Family, Live
-from navfit_core.model.records import Command, Router
+from navfit_core.model.records import Command, Follows, Router
 from navfit_core.model.report import Change, Check, Comparison, Difference
 from navfit_core.model.source import Part, Source
 from navfit_core.model.trial import Case, Figure, Notes, Row
@@ -29,6 +29,7 @@ __all__ = [
     "Family",
     "Faults",
     "Figure",
+    "Follows",
     "Id",
     "Ids",
     "Kernel",

@@ -53,8 +53,7 @@ class Judged:
 def judge(batch: Batch, rubric: Rubric) -> Judged:
     trials, family = batch.trials, rubric.family
     measures = score(batch, rubric)
-    timed = any(p.record.axis == "latency" for p in rubric.policies[len(family.guards) :])
-    latency = bytearray([PASS if timed else UNAVAILABLE]) * len(trials)
+    latency = bytearray(len(trials))
     judged = Judged(trials, measures, bytearray(len(trials)), latency)
     answered = [index for index, trial in enumerate(trials) if trial.packet is not None]
     present = trials
@@ -65,13 +64,42 @@ def judge(batch: Batch, rubric: Rubric) -> Judged:
                 if trial.packet is None:
                     judged.charge(index, "packet", "sufficiency", family.without_packet(trial))
                     latency[index] = UNAVAILABLE
-    for policy in rubric.policies if present else ():
+    untimed = set(answered)
+    for number, policy in enumerate(rubric.policies if present else ()):
         name, axis = policy.record.name, policy.record.axis
-        results = _results(policy, present, rubric)
+        indices, asked = answered, present
+        if policy.record.applies:
+            with policy.plugin.blamed(str(policy)):
+                indices = list(compress(answered, map(policy.record.applies, present)))
+            asked = [trials[index] for index in indices]
+        results = _results(policy, asked, rubric)
         for at in compress(count(), map(is_not, results, repeat(None))):
-            for finding in _findings(results[at], policy):
-                judged.charge(answered[at], name, axis, finding)
+            results[at] = _findings(results[at], policy)
+            for finding in results[at]:
+                judged.charge(indices[at], name, axis, finding)
+        _revise(judged, policy.record.replaces or name, indices, results, rubric)
+        if axis == "latency" and number >= len(family.guards):
+            untimed.difference_update(indices)
+    for index in untimed:
+        latency[index] = max(latency[index], UNAVAILABLE)
     return judged
+
+
+def _revise(
+    judged: Judged, policy: str, indices: Sequence[int], results: Sequence[Any], rubric: Rubric
+) -> None:
+    """Gives the measures that follow this policy their values."""
+    for scorer in rubric.scorers:
+        follows = scorer.record.follows
+        if follows is None or follows.policy != policy:
+            continue
+        with scorer.plugin.blamed(str(scorer)):
+            column = judged.measures[follows.measure]
+            for index, findings in zip(indices, results, strict=True):
+                if column[index] is not None:
+                    trial = judged.trials[index]
+                    column[index] = follows.value(trial, findings or ())
+                    trial.measures[follows.measure] = column[index]
 
 
 def _results(policy: Bound[Policy], trials: Sequence[Trial], rubric: Rubric) -> list[Any]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from navfit_core.model.source import Part, Source
-from navfit_core.model.trial import Axis, Batch, Figure, Finding
+from navfit_core.model.trial import Axis, Batch, Figure, Finding, Trial
 
 if TYPE_CHECKING:
     from collections.abc import Awaitable
@@ -50,6 +50,20 @@ class Scorer:
     """Columns of any other values, which reach the policies and are not reported."""
     parse: "Callable[[str], Scorer | None] | None" = attrs.field(default=None, kw_only=True)
     """For names with parameters, such as `R@5`: the scorer that a name spells, if any."""
+    follows: "Follows | None" = attrs.field(default=None, kw_only=True)
+    """For a measure that must agree with a policy, whose options a scorer cannot know."""
+
+
+@attrs.frozen
+class Follows:
+    """Once a policy, or one that replaces it, has run, its findings give a measure its value."""
+
+    policy: str
+    """The policy's name."""
+    measure: str
+    """The column to revise, for the trials that have a packet and a value in it."""
+    value: Callable[[Trial, Sequence[Finding]], float | None]
+    """From a trial and the policy's findings on it."""
 
 
 @attrs.frozen
@@ -66,6 +80,9 @@ class Policy:
     needs: Sequence[str] = attrs.field(default=(), kw_only=True)
     """Packet fields, task fields or measures. Without one, the check is unavailable."""
     replaces: str | None = attrs.field(default=None, kw_only=True)
+    applies: Callable[[Trial], bool] | None = attrs.field(default=None, kw_only=True)
+    """False for a trial of which the policy asks nothing. A trial that no latency policy applies
+    to has no verdict on latency, and no finding about that."""
 
 
 @attrs.frozen

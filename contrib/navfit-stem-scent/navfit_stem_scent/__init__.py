@@ -16,7 +16,7 @@ def stem_scent(trial: Trial, *, language: str = "english") -> Finding | None:
     """Every scent term is in the packet's text, in any form of its words."""
     _stem("", language)  # refuses an unknown language even where no task has a term
     terms = trial.task.scent_terms
-    text = trial.packet.scent_text() if terms else ""
+    text = trial.packet.scent_text(prompt=trial.task.task_prompt) if terms else ""
     stems = _stems(text, language)
     missing = [term for term in terms if not _shown(term, text, stems, language)]
     if not missing:

@@ -10,6 +10,7 @@ from navfit_core.kit import Defect
 from navfit_plugins.route.gold.matching import finders
 from navfit_plugins.route.kernels.matching import Ranking
 from navfit_plugins.route.model import SelectedRow
+from navfit_plugins.route.policies import has_budget
 from navfit_plugins.shared.defects import Trials, omit_packet, with_packet
 
 _ID_KINDS = ("missing_id", "weak_scent")
@@ -35,32 +36,29 @@ def _forbidden_route(trial: Trial, _: Trials) -> Trial | None:
     return with_packet(trial, first_contact_command=f"{routes[0]} {command}") if routes else None
 
 
-def _bare(trial: Trial, summary: str) -> Trial:
-    """The packet with none of its own words."""
-    rows = [
-        attrs.evolve(row, title="", summary="", reason="") for row in trial.packet.selected_rows
-    ]
-    return with_packet(trial, summary=summary, title="", route_hint="", selected_rows=tuple(rows))
-
-
-def _strip_scent(trial: Trial, _: Trials) -> Trial | None:
-    if not trial.task.scent_terms:
-        return None
-    # As rows, the ids are still selected and are no longer scent text.
+def _saying(trial: Trial, summary: str) -> Trial:
+    """The packet with no words but these."""
+    # As a row, the ids are still selected and are no longer scent text.
     row = SelectedRow(artifact_ids=trial.packet.selected)
-    command = trial.packet.first_contact_command and "-"
     return with_packet(
-        _bare(trial, ""),
+        trial,
+        summary=summary,
+        title="",
+        route_hint="",
         selected_artifacts=(),
         scores=(),
         selected_rows=(row,),
-        first_contact_command=command,
+        first_contact_command=trial.packet.first_contact_command and "-",
     )
+
+
+def _strip_scent(trial: Trial, _: Trials) -> Trial | None:
+    return _saying(trial, "") if trial.task.scent_terms else None
 
 
 def _echo_prompt(trial: Trial, _: Trials) -> Trial | None:
     task = trial.task
-    return _bare(trial, task.task_prompt) if task.task_prompt and task.scent_terms else None
+    return _saying(trial, task.task_prompt) if task.task_prompt and task.scent_terms else None
 
 
 def _failing(trial: Trial, **fault: Any) -> Trial | None:
@@ -70,11 +68,9 @@ def _failing(trial: Trial, **fault: Any) -> Trial | None:
 
 def _run_slow(trial: Trial, _: Trials) -> Trial | None:
     took = trial.packet.wall_ms
-    return (
-        None
-        if took is None
-        else with_packet(trial, wall_ms=10 * max(took, trial.task.latency_budget_ms, 1))
-    )
+    if took is None or not has_budget(trial):
+        return None
+    return with_packet(trial, wall_ms=10 * max(took, trial.task.latency_budget_ms, 1))
 
 
 def _swap_packet(trial: Trial, trials: Trials) -> Trial | None:
@@ -111,7 +107,7 @@ def _dump_ids(trial: Trial, trials: Trials) -> Trial | None:
 
 
 def _most_selected(trials: Trials) -> str:
-    most = max(len(trial.packet.selected) for trial in trials)
+    most = max(len(trial.packet.returned) for trial in trials)
     return f'extra_policies = [{{ use = "max_selected", limit = {most} }}]'
 
 

@@ -20,9 +20,10 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
     expected = task.expected_artifacts
     judged = expected.grades if isinstance(expected, Graded) else expected
     ranks = dict(zip(judged, trial.measures["judged_ranks"], strict=True))
-    # Under ids = "paths", a file's first chunk stands for the rest.
-    counted = trial.measures.get("selected_ranks")
-    selected = packet.selected if counted is None else list(compress(packet.returned, counted))
+    selected, scores = list(packet.returned), list(packet.scores)
+    if (counted := trial.measures.get("selected_ranks")) is not None:
+        selected, scores = list(compress(selected, counted)), list(compress(scores, counted))
+    has_budget = task.written_budget_ms is not None or "transcript" not in trial.measures
     row = {
         "task_prompt": task.task_prompt,
         "family": task.family,
@@ -31,7 +32,7 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
         "expected_artifacts": list(task.expected_artifacts),
         "forbidden_first_routes": task.forbidden_first_routes,
         "scent_terms": task.scent_terms,
-        "latency_budget_ms": task.latency_budget_ms,
+        "latency_budget_ms": task.latency_budget_ms if has_budget else None,
         "meta": task.meta,
         "first_contact_command": packet.first_contact_command or None,
         "command_used": packet.command_used or packet.first_contact_command or None,
@@ -47,9 +48,8 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
         "scent_status": ("fail" if weak else "pass") if scented else "unscored",
         "missing_scent_terms": [term for finding in weak or () for term in finding.missing],
     }
-    if packet.scores:
-        scores = dict(zip(packet.selected_artifacts[::-1], packet.scores[::-1], strict=True))
-        row["scores"] = [scores[id_] for id_ in selected if id_ in scores]
+    if scores:
+        row["scores"] = scores
     if transcript := trial.measures.get("transcript"):
         row["transcript"] = transcript
     return row
@@ -81,10 +81,9 @@ def explain(row: Row) -> Iterator[tuple[str, str]]:
     if row["forbidden_first_routes"]:
         yield "forbidden", listed(row["forbidden_first_routes"], 20)
     if row["wall_ms"] is not None:
-        yield (
-            "time",
-            f"{shown_number(row['wall_ms'])} ms of {shown_number(row['latency_budget_ms'])}",
-        )
+        budget = row["latency_budget_ms"]
+        allowed = "" if budget is None else f" of {shown_number(budget)}"
+        yield "time", f"{shown_number(row['wall_ms'])} ms{allowed}"
     if "transcript" in row:
         from navfit_plugins.route.transcripts.explain import lines
 
@@ -115,7 +114,8 @@ def _ranking(row: Row) -> Iterator[str]:
     selected, found = row["selected_artifacts"], set(row["expected_ranks"].values()) - {None}
     ranks = sorted(found.union(range(1, min(len(selected), _RANKS_SHOWN) + 1)))[: 2 * _RANKS_SHOWN]
     for rank in ranks:
-        yield f"{rank}. {selected[rank - 1]}" + ("  (expected)" * (rank in found))
+        mark = "  (expected)" if rank in found else ""
+        yield f"{rank}. {selected[rank - 1]}{mark}"
     if len(selected) > len(ranks):
         yield f"and {len(selected) - len(ranks):,} more"
     elif not selected:

@@ -1,19 +1,26 @@
 """What was wanted, and what the router returned."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import attrs
 
 from navfit_core.kit import Expected, Id, Ids, NonNegative, Text, counted, reader_for
-from navfit_plugins.route.words import folded
+from navfit_plugins.route.words import folded, plain, without_echo
 
 DEFAULT_BUDGET_MS = 1500
 
 ScentField = Literal[
     "summary", "title", "route_hint", "first_contact_command", "selected_artifacts", "selected_rows"
 ]
-SCENT_FIELDS: tuple[ScentField, ...] = get_args(ScentField)
+SCENT_FIELDS: tuple[ScentField, ...] = (
+    "summary",
+    "title",
+    "route_hint",
+    "selected_artifacts",
+    "selected_rows",
+)
+"""A command is what the router asked, and no sign of what it found."""
 
 _read_id, _read_ids, _read_number = reader_for(Id), reader_for(Ids), reader_for(float)
 
@@ -124,25 +131,33 @@ class RoutePacket:
 
     @property
     def returned(self) -> Sequence[str]:
-        """Every id in rank order, repeats and all."""
+        """The ids in rank order: `selected_artifacts` with its repeats, then the rows' new ones."""
         if not self.selected_rows:
             return self.selected_artifacts
-        return (*self.selected_artifacts, *(id_ for row in self.selected_rows for id_ in row.ids))
+        listed = set(self.selected_artifacts)
+        added = dict.fromkeys(id_ for row in self.selected_rows for id_ in row.ids)
+        return (*self.selected_artifacts, *(id_ for id_ in added if id_ not in listed))
 
     @property
     def selected(self) -> list[str]:
         """Each id once, at its first position."""
         return list(dict.fromkeys(self.returned))
 
-    def scent_text(self, fields: Iterable[ScentField] = SCENT_FIELDS) -> str:
-        """The case-folded text in which scent terms are sought."""
-        parts: list[str] = []
+    def prose(self, fields: Iterable[ScentField] = SCENT_FIELDS) -> list[str]:
+        """The texts of these fields, other than ids."""
+        texts: list[str] = []
         for field in fields:
-            if field == "selected_artifacts":
-                parts += self.selected_artifacts
-            elif field == "selected_rows":
+            if field == "selected_rows":
                 for row in self.selected_rows:
-                    parts += filter(None, (row.title, row.summary, row.reason))
-            elif text := getattr(self, field):
-                parts.append(text)
-        return folded(" ".join(parts))
+                    texts += (row.title, row.summary, row.reason)
+            elif field != "selected_artifacts":
+                texts.append(getattr(self, field))
+        return list(filter(None, texts))
+
+    def scent_text(self, fields: Iterable[ScentField] = SCENT_FIELDS, *, prompt: str = "") -> str:
+        """The case-folded text in which scent terms are sought, less any echo of `prompt`."""
+        fields = tuple(fields)
+        texts = [without_echo(plain(text), plain(prompt)) for text in self.prose(fields)]
+        if "selected_artifacts" in fields:
+            texts += map(folded, self.selected_artifacts)
+        return " ".join(texts)

@@ -1,12 +1,11 @@
 """What makes a route insufficient, or slow."""
 
-import re
 from typing import Literal
 
 from navfit_core import Finding, Policy, Trial
 from navfit_core.kit import Count, listed, shown_number
 from navfit_plugins.route.model import SCENT_FIELDS, ScentField, Unrecorded
-from navfit_plugins.route.words import folded, takes_route
+from navfit_plugins.route.words import absent_terms, takes_route
 
 Match = Literal["substring", "word"]
 
@@ -42,30 +41,27 @@ def ids(trial: Trial) -> Finding | None:
 def scent(
     trial: Trial,
     *,
-    match: Match = "substring",
+    match: Match = "word",
     fields: tuple[ScentField, ...] = SCENT_FIELDS,
-    echo: bool = True,
+    echo: bool = False,
 ) -> Finding | None:
-    """The packet's text shows every scent term."""
-    task, missing = trial.task, trial.measures["absent_scent_terms"]
-    if (
-        task.scent_terms
-        and not echo
-        and trial.packet.summary.strip() == task.task_prompt.strip() != ""
-    ):
-        return Finding(
-            "weak_scent", "the summary only repeats the prompt", missing=task.scent_terms
-        )
-    if task.scent_terms and (match == "word" or fields != SCENT_FIELDS or not echo):
-        text = trial.packet.scent_text(fields)
-        if not echo and task.task_prompt:
-            text = text.replace(folded(task.task_prompt), " ")
-        missing = [
-            term for term in trial.task.scent_terms if not _occurs(folded(term), text, match)
-        ]
-    return (
-        Finding("weak_scent", f"no cue for {listed(missing)}", missing=missing) if missing else None
-    )
+    """The packet's own words show every scent term."""
+    task, packet = trial.task, trial.packet
+    if not task.scent_terms:
+        return None
+    if match == "word" and fields == SCENT_FIELDS and not echo:
+        missing = trial.measures["absent_scent_terms"]
+    else:
+        ids = packet.selected_artifacts if "selected_artifacts" in fields else ()
+        prompt = "" if echo else task.task_prompt
+        prose = packet.prose(fields)
+        missing = absent_terms(task.scent_terms, prose, ids, prompt, whole=match == "word")
+    if not missing:
+        return None
+    message = f"no cue for {listed(missing)}"
+    if not echo and task.task_prompt and packet.summary.strip() == task.task_prompt.strip():
+        message += "; the summary only repeats the prompt"
+    return Finding("weak_scent", message, missing=missing)
 
 
 def first_route(trial: Trial, *, match: Match = "word") -> Finding | None:
@@ -104,13 +100,11 @@ def budget(trial: Trial) -> Finding | None:
     return Finding("over_budget", message, amount=took / max(allowed, _LEAST_BUDGET_MS))
 
 
-def _occurs(needle: str, text: str, match: Match) -> bool:
-    if match == "substring":
-        return needle in text
-    # A needle that starts or ends in punctuation, such as `--all`, has its own boundary there.
-    before = r"(?<!\w)" if re.match(r"\w", needle) else ""
-    after = r"(?!\w)" if re.match(r"\w", needle[-1]) else ""
-    return re.search(before + re.escape(needle) + after, text) is not None
+def has_budget(trial: Trial) -> bool:
+    """The default budget is for a router's timed call, and not for an agent's whole run."""
+    if trial.task.written_budget_ms is not None:
+        return True
+    return trial.packet.wall_ms is not None and "transcript" not in trial.measures
 
 
 def _asks(trial: Trial) -> Finding | None:
@@ -130,7 +124,7 @@ POLICIES = (
     Policy("ids", ids),
     Policy("scent", scent),
     Policy("first_route", first_route),
-    Policy("budget", budget, axis="latency", needs=["wall_ms"]),
+    Policy("budget", budget, axis="latency", needs=["wall_ms"], applies=has_budget),
     Policy("max_selected", max_selected),
 )
 GUARDS = (Policy("asks", _asks), Policy("deadline", _deadline, axis="latency"))

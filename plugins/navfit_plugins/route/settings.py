@@ -32,3 +32,5 @@ class RouteSettings:
     ids: IdRule = attrs.field(default=IdRule("exact"), metadata={"read": _read_rule})
     missing: Literal["zero", "skip"] = "zero"
     """What a task with no packet adds to the means."""
+    fold: bool = False
+    """Ranks count different ids, so that a repeat or a file's further chunk takes no place."""

@@ -1,6 +1,7 @@
 """Finding a forbidden route in a command, and a scent term in a packet's text."""
 
 import re
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from unicodedata import normalize
 
@@ -9,6 +10,9 @@ _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W_{_UNSPACED}]"
 _is_letter = re.compile(_LETTER).match
 _SHORT_OPTION = re.compile("-[A-Za-z]")
+_JOINT = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=\d)")
+"""Where the words of `retryBackoff`, `HTTPServer` and `sha256` meet."""
+_SENTENCE_ENDS = " .?!。？！"
 
 
 def folded(text: str) -> str:
@@ -40,3 +44,56 @@ def _route_pattern(route: str) -> re.Pattern[str]:
     after = f"(?!{_LETTER})" if _is_letter(route.strip()[-1:]) else ""
     gap = r"(?:\s|\\\r?\n)+"
     return re.compile(before + (gap.join(parts) or re.escape(route)) + after)
+
+
+def without_echo(text: str, prompt: str) -> str:
+    """The text less what only repeats the prompt. Both are case-folded and singly spaced."""
+    prompt = prompt.strip(_SENTENCE_ENDS)
+    if not prompt or prompt not in text:
+        return text
+    if text.strip(_SENTENCE_ENDS) == prompt:
+        return ""
+    # A prompt of a word or two is a topic's name, which a right answer may well use.
+    is_sentence = prompt.count(" ") >= 2 or (
+        len(prompt) >= 8 and re.match(f"[{_UNSPACED}]", prompt)
+    )
+    return text.replace(prompt, "\n") if is_sentence else text
+
+
+def plain(text: str) -> str:
+    """Case-folded and singly spaced."""
+    return " ".join(folded(text).split())
+
+
+def _unjoined(text: str) -> str:
+    return plain(_JOINT.sub(" ", text))
+
+
+def absent_terms(
+    terms: Sequence[str], prose: Sequence[str], ids: Sequence[str], prompt: str, *, whole: bool
+) -> list[str]:
+    """The terms that are in none of the ids, and in the prose only as an echo of `prompt`."""
+
+    def lacking(sought: Sequence[str], view: Callable[[str], str]) -> list[str]:
+        echo = view(prompt)
+        text = " ".join([*(without_echo(view(each), echo) for each in prose), view(" ".join(ids))])
+        if whole:
+            return [term for term in sought if not has_word(text, view(term))]
+        return [term for term in sought if view(term) not in text]
+
+    absent = lacking(terms, plain)
+    return lacking(absent, _unjoined) if absent and whole else absent
+
+
+def has_word(text: str, word: str) -> bool:
+    """The word is in the text, and not only as a fragment of a longer one."""
+    at = text.find(word)
+    while at >= 0:
+        end = at + len(word)
+        opens = (
+            at == 0 or text[at - 1] == " " or not (_is_letter(word) and _is_letter(text, at - 1))
+        )
+        if opens and not (_is_letter(text, end) and _is_letter(word[-1:])):
+            return True
+        at = text.find(word, at + 1)
+    return False

@@ -107,7 +107,7 @@ def test_selftest_finds_the_survivors_and_its_lines_catch_them(navfit, shared, w
     survivors = {
         p["defect"] for p in navfit("selftest", "--json").json if p["outcome"] == "survived"
     }
-    assert survivors >= {"return every id there is", "echo the prompt as the summary"}
+    assert "run slow" in survivors and "echo the prompt as the summary" not in survivors
     shown = navfit("selftest")
     assert shown.status == 1
     write("navfit.toml", plain + shown.out.split("[[suite]]:")[1].split("FAIL")[0])

@@ -2,7 +2,7 @@ import pytest
 
 from navfit_core import Harness
 
-PATHS = {"use": "paths", "roots": ["/testbed", "C:\\repo\\"]}
+PATHS = {"use": "paths", "roots": ["/testbed", "C:\\repo\\", "\\\\host\\share"]}
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +17,16 @@ def row(expected, selected, task_id="t"):
     return {"task_id": task_id, "expected_artifacts": expected, "selected_artifacts": selected}
 
 
+def sides(expected, selected):
+    return {"task_id": "t", "expected_artifacts": expected}, {"selected_artifacts": selected}
+
+
+AT_MOST_3 = {"use": "max_selected", "limit": 3}
 FORMS = [
+    "\\\\?\\C:\\repo\\src\\a.py",
+    "//?/c:/repo/src/a.py:3",
+    "\\\\.\\C:\\repo\\src\\a.py::fn",
+    "\\\\?\\UNC\\host\\share\\src\\a.py",
     "./src/a.py",
     "src\\a.py",
     "src//x/../a.py",
@@ -72,8 +81,27 @@ def test_what_finds_what(judge, expected, selected, found):
     assert judge([expected], [selected]).passed is found
 
 
-def test_chunks_count_once_at_the_first_ones_rank(jit, judge):
-    result = judge(["a.py"], ["x.py:1-9", "x.py:10-19", "a.py:5", "y.py", "./a.py:50"])
+def test_a_further_chunk_of_a_file_earns_nothing_and_keeps_its_place(jit):
+    harness = Harness(
+        ids="paths", metrics=["RR", "R@2", "P@4", "Judged@4"], extra_policies=[AT_MOST_3]
+    )
+    selected = ["a.py:1-9", "a.py:10-19", "b.py:1-9", "b.py:20"]
+    result = harness.evaluate(*sides(["b.py"], selected))
+    assert [result[name] for name in ("R@2", "RR", "P@4", "Judged@4")] == [0, 1 / 3, 1 / 4, 2 / 4]
+    assert (result["selected_artifacts"], result["expected_ranks"]) == (selected, {"b.py": 3})
+    assert result["sufficiency_failure_kind"] == "too_many_selected"
+
+
+@pytest.mark.parametrize(("fold", "rr"), [(False, 1 / 3), (True, 1 / 2)])
+def test_so_does_the_very_same_id(fold, rr):
+    result = Harness(metrics=["RR"], fold=fold).evaluate(*sides(["b"], ["a", "a", "b"]))
+    assert result["RR"] == rr and result["selected_artifacts"].index("b") + 1 == 1 / rr
+
+
+def test_folded_chunks_count_once_at_the_first_ones_rank(jit):
+    selected = ["x.py:1-9", "x.py:10-19", "a.py:5", "y.py", "./a.py:50"]
+    harness = Harness(ids="paths", fold=True, metrics=["RR", "SetP"])
+    result = harness.evaluate(*sides(["a.py"], selected))
     assert (result["RR"], result["SetP"]) == (1 / 2, 1 / 3)
     assert result["selected_artifacts"] == ["x.py:1-9", "a.py:5", "y.py"]
     assert result["expected_ranks"] == {"a.py": 2}
@@ -84,9 +112,27 @@ def test_chunks_stay_apart_where_a_part_of_their_file_is_expected(jit, judge):
     assert (result["RR"], result["R@9"], result["SetP"]) == (1 / 2, 1, 3 / 4)
 
 
-def test_one_chunk_finds_several_and_credits_one(judge):
-    result = judge(["a.py", "a.py:1", "a.py:2"], ["a.py:1-9"])
-    assert result.passed and result["R@9"] == 1 / 3
+def test_one_chunk_meets_several_needs(jit):
+    names = ["R@1", "Complete@1", "P@1", "SetP", "AP", "nDCG"]
+    harness = Harness(ids="paths", metrics=names)
+    for expected in (["a.py:10-12", "a.py:20-22"], ["a.py", "a.py:1", "a.py:2"]):
+        result = harness.evaluate(*sides(expected, ["a.py:1-50"]))
+        assert [result[name] for name in names] == [1] * 6
+    partly = harness.evaluate(*sides(["a.py:1", "a.py:2", "b.py"], ["a.py:1-50"]))
+    assert (partly["AP"], round(partly["nDCG"], 3)) == (2 / 3, 0.765)
+
+
+@pytest.mark.parametrize(
+    ("expected", "selected", "precision"),
+    [
+        (["a.py:500-510"], ["a.py:1-99999"], 11 / 99999),
+        (["a.py:500-510"], ["a.py:500-510"], 1),
+        (["a.py:500-510"], ["a.py:505", "a.py:506"], 1 / 2),
+        (["a.py:1-5", "a.py:4-10", "b.py"], ["a.py:1-20", "b.py:1-99"], (0.5 + 1) / 2),
+    ],
+)
+def test_lines_that_were_not_wanted_cost_precision(judge, expected, selected, precision):
+    assert judge(expected, selected)["precision_at_packet"] == pytest.approx(precision)
 
 
 def test_two_spellings_of_an_expected_file_are_one_relevant_id(judge):

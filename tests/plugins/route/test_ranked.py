@@ -118,3 +118,27 @@ def test_agent_retrieval_bench_gives_its_published_recall(navfit, shared, system
     for group, summary in ours.items():
         for k in (5, 10, 20):
             assert summary[f"R@{k}"] == pytest.approx(published[group][f"Recall@{k}"], abs=5e-5)
+
+
+@pytest.mark.parametrize(
+    ("selected", "scores", "ends"),
+    [
+        (["z", "b", "a"], [0, 0, 0], (1 / 3, 1)),
+        (["a", "b", "z", "c"], [3, 2, 2, 1], (1 / 3, 1 / 2)),
+        (["z", "z", "a"], [2, 2, 1], (1, 1)),
+    ],
+)
+def test_tied_scores_in_a_row_give_a_range(jit, selected, scores, ends):
+    result = Harness(metrics=["RR"]).evaluate(
+        {"task_id": "t", "expected_artifacts": ["z"]},
+        {"selected_artifacts": selected, "scores": scores},
+    )
+    assert (result["RR_tie_min"], result["RR_tie_max"]) == ends
+
+
+def test_a_chunk_that_meets_two_needs_moves_as_one_among_ties():
+    result = Harness(ids="paths", metrics=["R@1"]).evaluate(
+        {"task_id": "t", "expected_artifacts": ["a.py:1", "a.py:2"]},
+        {"selected_artifacts": ["a.py:1-9", "b.py"], "scores": [1, 1]},
+    )
+    assert (result["R@1_tie_min"], result["R@1_tie_max"]) == (0, 1)

@@ -8,6 +8,7 @@ from navfit_plugins.route.policies import budget, error, ids, max_selected, time
 from tests.rows import row
 
 HARNESS = Harness()
+PLECTIS_SCENT = {"use": "scent", "match": "substring", "echo": True}
 
 
 def judge(task=None, harness=HARNESS, **packet):
@@ -97,11 +98,11 @@ def test_a_failure_outranks_missing_evidence():
     assert judge({"forbidden_first_routes": ["grep"]}).sufficiency_status == "fail"
 
 
-def test_selected_is_the_artifacts_then_the_rows_each_once():
+def test_selected_is_the_artifacts_then_the_rows_new_ids():
     rows = [{"kind_id": "k", "row_id": "r", "artifact_ids": ["b", "c"]}, {"row_id": "alone"}]
     result = judge(selected_artifacts=["b", "a", "b"], selected_rows=rows)
-    assert result["selected_artifacts"] == ["b", "a", "k:r", "c"]
-    assert (result["selected_artifact_count"], result["precision_at_packet"]) == (4, 0.25)
+    assert result["selected_artifacts"] == ["b", "a", "b", "k:r", "c"]
+    assert (result["selected_artifact_count"], result["precision_at_packet"]) == (5, 0.25)
 
 
 @pytest.mark.parametrize(
@@ -130,8 +131,7 @@ def test_only_grades_of_1_or_more_are_expected():
     [
         {"summary": "die STRASSE"},
         {"title": "Straße"},
-        {"route_hint": "straßen"},
-        {"first_contact_command": "find strasse"},
+        {"route_hint": "zurStrasse"},
         {"selected_artifacts": ["strasse.py"]},
         {"selected_rows": [{"reason": "a strasse"}]},
     ],
@@ -246,7 +246,8 @@ def test_each_latency_finding_names_its_policy_and_the_worst_stands():
         findings = [f for f in result.findings if f["axis"] == "latency"]
         return result.latency_status, [(f["policy"], f["kind"]) for f in findings]
 
-    assert latency() == ("unavailable", [("budget", "no_wall_ms")])
+    assert latency() == ("unavailable", [])
+    assert latency(task={"latency_budget_ms": 9}) == ("unavailable", [("budget", "no_wall_ms")])
     assert latency(wall_ms=9000) == ("fail", [("budget", "over_budget")])
     assert latency(wall_ms=9000, timed_out=True) == (
         "timeout",
@@ -264,23 +265,54 @@ def test_max_selected_allows_its_limit_and_no_more():
 @pytest.mark.parametrize(
     ("prompt", "packet", "missing"),
     [
-        ("Find the cue", {"summary": " Find the cue ", "title": "cue"}, ["cue"]),
+        ("Find the cue", {"summary": " Find the cue ", "title": "cue"}, []),
+        ("Find the cue?", {"summary": "find  the cue"}, ["cue"]),
+        ("Find the cue", {"selected_rows": [{"reason": "for find the cue"}]}, ["cue"]),
+        ("cue", {"summary": "Cue"}, ["cue"]),
+        ("cue", {"summary": "where a cue is read"}, []),
+        ("cue", {"summary": "cue", "selected_artifacts": ["cue.py"]}, []),
         ("Find the cue", {"summary": "You said: find the CUE."}, ["cue"]),
         ("Find the cue", {"summary": "cFind the cueue"}, ["cue"]),
         ("Find the cue", {"summary": "Find the cue: the cue is here"}, []),
-        ("Find the cue", {"summary": "rescue"}, []),
         ("", {"title": "cue"}, []),
     ],
 )
-def test_an_echo_of_the_prompt_counts_unless_told_otherwise(prompt, packet, missing):
+def test_an_echo_of_the_prompt_is_no_scent(prompt, packet, missing):
     task = {"expected_artifacts": [], "scent_terms": ["cue"], "task_prompt": prompt}
-    result = judge(task, Harness(policies=[{"use": "scent", "echo": False}]), **packet)
-    assert result["missing_scent_terms"] == missing
-    assert found(result) == [("weak_scent", "fail")] * len(missing)
-    assert judge(task, **packet).passed
-    assert judge(task, Harness(policies=[{"use": "scent", "match": "word"}]), **packet).passed is (
-        packet.get("summary") not in ("rescue", "cFind the cueue")
-    )
+    result = judge(task, **packet)
+    assert (result["missing_scent_terms"], result["scent_coverage"]) == (missing, 1 - len(missing))
+    assert judge(task, Harness(policies=[PLECTIS_SCENT]), **packet)["scent_coverage"] == 1
+
+
+@pytest.mark.parametrize(
+    ("term", "packet", "shown"),
+    [
+        ("lock", {"summary": "a code block"}, False),
+        ("lock", {"summary": "a locksmith"}, False),
+        ("lock", {"summary": "a block, and a lock."}, True),
+        ("lock", {"selected_artifacts": ["src/file_lock.py"]}, True),
+        ("lock", {"selected_artifacts": ["src/FileLockTest.java"]}, True),
+        ("FileLock", {"title": "the filelock module"}, True),
+        ("sha", {"title": "sha256"}, True),
+        ("rate limit", {"title": "the rate\n  limit"}, True),
+        ("c++", {"title": "c++17"}, True),
+        ("缓存", {"title": "清除缓存文件"}, True),
+        ("lock", {"first_contact_command": "grep -r lock ."}, False),
+    ],
+)
+def test_scent_is_a_whole_word_that_the_router_found(term, packet, shown):
+    result = judge({"expected_artifacts": [], "scent_terms": [term]}, **packet)
+    assert (result.passed, result["scent_coverage"]) == (shown, int(shown))
+
+
+@pytest.mark.parametrize(
+    ("options", "coverage"),
+    [({}, 0.5), ({"match": "substring"}, 1), ({"fields": ["title"]}, 0)],
+)
+def test_scent_coverage_follows_the_policy(options, coverage):
+    harness = Harness(extra_policies=[{"use": "scent", **options}])
+    result = judge({"scent_terms": ["lock", "code"]}, harness, summary="a code block")
+    assert (result["scent_coverage"], result["scent_status"] == "pass") == (coverage, coverage == 1)
 
 
 def test_an_echo_is_no_fault_where_no_term_is_asked_for():
@@ -403,6 +435,6 @@ def test_a_task_object_keeps_its_budget():
 
 def test_scores_are_kept_and_the_lists_order_stands():
     result = judge(selected_artifacts=["b", "a", "b"], scores=[0.1, 0.9, 0.3])
-    assert (result["scores"], result["expected_ranks"]) == ([0.1, 0.9], {"a": 2})
+    assert (result["scores"], result["expected_ranks"]) == ([0.1, 0.9, 0.3], {"a": 2})
     with pytest.raises(InputError, match="1 number for 2 selected ids"):
         judge(selected_artifacts=["b", "a"], scores=[0.1])

@@ -8,12 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navfit_core import Batch, Trial
-from navfit_plugins.route.kernels.matching import Matches, Packed, match
+from navfit_plugins.route.kernels.matching import Matches, Packed, Ranking, match
 from navfit_plugins.route.model import Graded, Judgements, RoutePacket, Unrecorded
 
 Lists = Sequence[Sequence[str]]
 
-_DUPLICATES = "selected ids that repeat an earlier one, and count once: {}"
+_FOLDED = "selected ids that repeat an earlier one, and count once: {}"
+_REPEATED = (
+    "selected ids that repeat an earlier one, which earn nothing and keep their place: {}; "
+    "fold = true closes up the ranking"
+)
 
 
 @attrs.frozen
@@ -28,6 +32,10 @@ class Matched:
     matches: Matches
     unmeasured: list[int]
     """The tasks whose ids give no measure: unrecorded ones, and skipped ones with no packet."""
+    further: list[tuple[int, int]]
+    """(selected id, judged id) for each need that an id meets besides its `match`."""
+    useful: dict[int, float]
+    """By task, where a span of lines was found: how many selected ids' worth was wanted."""
 
     def by_task(self, flags: NDArray[np.bool_]) -> NDArray[np.int64]:
         """For each task, how many of its judged ids are flagged."""
@@ -49,25 +57,33 @@ def matched(batch: Batch) -> Matched:
             grades[start : start + len(each.grades)] = list(each.grades.values())
         if isinstance(each, Judgements):
             is_prefix[start : start + len(each.grades)] = False
-    if batch.settings and batch.settings.ids.use == "paths":
+    forms = set(map(type, returned))
+    by_path = batch.settings and batch.settings.ids.use == "paths"
+    # A TREC run gives each document one score, so a second line for it is no further place.
+    fold = bool(batch.settings and batch.settings.fold) or (Ranking in forms and not by_path)
+    further: list[tuple[int, int]] = []
+    useful: dict[int, float] = {}
+    if by_path:
         from navfit_plugins.route.gold.chunks import match_places
 
         gains = grades.copy()
-        selected, matches = match_places(
-            returned, lists, is_prefix, gains, batch.settings.ids.roots
+        selected, matches, further, useful = match_places(
+            returned, lists, is_prefix, gains, batch.settings
         )
         distinct = sum(len(set(ids)) for ids in returned)
     else:
         gains, selected = grades, Packed.of(returned)
-        matches = match(selected, wanted, is_prefix)
+        matches = match(selected, wanted, is_prefix, fold)
         distinct = int(matches.distinct.sum())
-    batch.notes.count("duplicate_id_count", len(selected) - distinct, _DUPLICATES)
+    batch.notes.count(
+        "duplicate_id_count", len(selected) - distinct, _FOLDED if fold else _REPEATED
+    )
     unmeasured = []
-    if Unrecorded in set(map(type, returned)):
+    if Unrecorded in forms:
         unmeasured += [index for index, ids in enumerate(returned) if type(ids) is Unrecorded]
     if batch.settings and batch.settings.missing == "skip":
         unmeasured += [index for index, trial in enumerate(batch.trials) if trial.packet is None]
-    return Matched(judged, grades, gains, wanted, selected, matches, unmeasured)
+    return Matched(judged, grades, gains, wanted, selected, matches, unmeasured, further, useful)
 
 
 def finders(trial: Trial, *expected: str) -> set[str]:

@@ -9,6 +9,8 @@ from unicodedata import normalize
 _SPAN = re.compile(r"(?::|#L)(\d{1,12})(?:[:C]\d+)?(?:[-–]L?(\d{1,12})(?:[:C]\d+)?)?$", re.ASCII)
 _SYMBOL = re.compile(r":(?![/\\])")
 _DRIVE = re.compile(r"/?([A-Za-z]):/")
+_DEVICE = re.compile(r"^//[?.]/(UNC/)?", re.IGNORECASE)
+"""Windows writes `\\\\?\\` before a long path, and before what it has resolved."""
 _URL = re.compile(r"[A-Za-z][\w+.-]+://")
 # `skill:deploy` and `issue:7` are ids of their own, not places in files named skill and issue.
 _FILE = re.compile(r"[./\\]|^[A-Z][A-Za-z]*file$|^(README|LICEN[CS]E|BUILD|WORKSPACE|CODEOWNERS)$")
@@ -73,6 +75,8 @@ def _unwrapped(id_: str) -> str:
 
 def _plain(path: str) -> str:
     path = path.replace("\\", "/")
+    if path.startswith("//"):
+        path = _DEVICE.sub(lambda prefix: "//" if prefix[1] else "", path)
     if ":" in path and (drive := _DRIVE.match(path)):
         path = f"{drive[1].upper()}:/{path[drive.end() :]}"
     if "./" in path or "//" in path or path.endswith("/"):

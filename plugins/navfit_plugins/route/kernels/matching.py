@@ -91,10 +91,12 @@ class Packed:
 
 @attrs.frozen
 class Matches:
-    """Ranks count from 1 over a task's distinct selected ids; 0 is none."""
+    """Ranks count from 1; 0 is none. A repeated id keeps its place, unless repeats are folded."""
 
     distinct: Offsets
     """By task: how many different ids it selected."""
+    lengths: Offsets
+    """By task: how many places its ranking has."""
     rank: Offsets
     """By selected id: its rank, or 0 if it repeats an earlier one."""
     match: Offsets
@@ -105,7 +107,7 @@ class Matches:
     """By wanted id: the rank that credits it. A selected id credits one: exact, then longest."""
 
 
-def match(selected: Packed, wanted: Packed, is_prefix: NDArray[np.bool_]) -> Matches:
+def match(selected: Packed, wanted: Packed, is_prefix: NDArray[np.bool_], fold: bool) -> Matches:
     """A wanted id with `is_prefix` fits whatever starts with all but its last byte, the `*`."""
     distinct = np.zeros(len(selected.tasks) - 1, np.int64)
     rank, fit = np.zeros(len(selected), np.int64), np.full(len(selected), -1, np.int64)
@@ -118,11 +120,12 @@ def match(selected: Packed, wanted: Packed, is_prefix: NDArray[np.bool_]) -> Mat
     _match.run(
         work_of(selected, wanted),
         *(selected.data, selected.offsets, selected.tasks),
-        *(wanted.data, wanted.offsets, wanted.tasks, is_prefix),
+        *(wanted.data, wanted.offsets, wanted.tasks, is_prefix, fold),
         *(seen, known, prefix_task),
         *(distinct, rank, fit, first, credit),
     )
-    return Matches(distinct, rank, fit, first, credit)
+    lengths = distinct if fold else np.diff(selected.tasks)
+    return Matches(distinct, lengths, rank, fit, first, credit)
 
 
 def work_of(selected: Packed, wanted: Packed) -> int:
@@ -170,7 +173,7 @@ def _same(left: Any, left_start: int, right: Any, right_start: int, length: int)
 @Kernel
 def _match(
     data: Any, offsets: Any, tasks: Any,
-    want: Any, want_offsets: Any, want_tasks: Any, is_prefix: Any,
+    want: Any, want_offsets: Any, want_tasks: Any, is_prefix: Any, fold: bool,
     seen: Any, known: Any, prefix_task: Any,
     distinct: Any, rank: Any, fit: Any, first: Any, credit: Any,
 ) -> None:  # fmt: skip
@@ -202,10 +205,12 @@ def _match(
                     break
                 slot = (slot + 1) & seen_mask
             if seen[slot] >= 0:
+                if not fold:
+                    fit[item] = fit[seen[slot]]
                 continue
             seen[slot] = item
             distinct[task] += 1
-            rank[item] = distinct[task]
+            rank[item] = distinct[task] if fold else item - tasks[task] + 1
 
             # Each length that some prefix has, shortest first; then the whole id, exactly.
             code, hashed, free = _BASIS, 0, -1

@@ -38,12 +38,16 @@ class Hits:
 
     tasks: Ints
     rank: Ints
-    """Rising within a task."""
+    """Never falling within a task. An id that meets several needs has a hit for each."""
     grade: Floats
     credited: NDArray[np.bool_]
     """False for a further id under a prefix that an earlier one was credited with."""
-    lengths: Ints
+    repeated: NDArray[np.bool_]
+    """True where the id was selected before, at a better rank."""
+    distinct: Ints
     """By task: how many different ids it selected."""
+    lengths: Ints
+    """By task: how many places its ranking has."""
     ideal_tasks: Ints
     ideal: Floats
     """Each task's grades, highest first."""
@@ -57,7 +61,8 @@ def evaluate(hits: Hits, formula: Formula, cutoff: int | None, level: float) -> 
     _evaluate.run(
         hits.work,
         *(int(formula), cutoff or 1 << 62, float(level)),
-        *(hits.tasks, hits.rank, hits.grade, hits.credited, hits.lengths),
+        *(hits.tasks, hits.rank, hits.grade, hits.credited, hits.repeated),
+        *(hits.distinct, hits.lengths),
         *(hits.ideal_tasks, hits.ideal, out),
     )
     return out
@@ -66,21 +71,38 @@ def evaluate(hits: Hits, formula: Formula, cutoff: int | None, level: float) -> 
 def tie_extremes(hits: Hits, scores: Floats) -> tuple[Hits, Hits]:
     """The hits in the worst and in the best order that equal scores allow.
 
-    `scores` has one value for each different selected id, task after task.
+    `scores` has one value for each place, task after task.
     """
     first, last = np.empty_like(hits.rank), np.empty_like(hits.rank)
     _tie_spans.run(hits.work, scores, hits.lengths, hits.tasks, hits.rank, first, last)
     task = np.repeat(np.arange(len(hits.lengths)), np.diff(hits.tasks))
-    tie = task * (len(scores) + 1) + first
+    # The hits of one selected id move together.
+    opens = np.ones(len(task), bool)
+    opens[1:] = (task[1:] != task[:-1]) | (hits.rank[1:] != hits.rank[:-1])
+    item_of = np.cumsum(opens) - 1
+    gain = np.bincount(item_of, hits.grade)
+    first, last = first[opens], last[opens]
+    tie = task[opens] * (len(scores) + 1) + first
     position = np.arange(len(tie))
     before = position - np.searchsorted(tie, tie, "left")
     after = np.searchsorted(tie, tie, "right") - 1 - position
 
-    def reordered(key: Floats, rank: Ints) -> Hits:
-        order = np.lexsort((key, tie))
-        return attrs.evolve(hits, rank=rank, grade=hits.grade[order], credited=hits.credited[order])
+    def reordered(key: NDArray[Any], ranks: Ints) -> Hits:
+        moved = np.empty_like(ranks)
+        moved[np.lexsort((key, tie))] = ranks
+        order = np.lexsort((moved[item_of], task))
+        return attrs.evolve(
+            hits,
+            rank=moved[item_of][order],
+            grade=hits.grade[order],
+            credited=hits.credited[order],
+            repeated=hits.repeated[order],
+        )
 
-    return reordered(hits.grade, last - after), reordered(-hits.grade, first + before)
+    # In the best order, an id that earns nothing comes after all that do.
+    earned = np.bincount(item_of, np.where(hits.credited, hits.grade, 0))
+    worst = reordered(gain, last - after)
+    return worst, reordered(np.where(earned > 0, -earned, -np.minimum(gain, 0)), first + before)
 
 
 @Kernel
@@ -103,7 +125,7 @@ def _tie_spans(scores: Any, lengths: Any, tasks: Any, rank: Any, first: Any, las
 @Kernel
 def _evaluate(
     formula: int, cutoff: int, level: float,
-    tasks: Any, rank: Any, grade: Any, credited: Any, lengths: Any,
+    tasks: Any, rank: Any, grade: Any, credited: Any, repeated: Any, distinct: Any, lengths: Any,
     ideal_tasks: Any, ideal: Any, out: Any,
 ) -> None:  # fmt: skip
     for task in range(len(out)):
@@ -118,29 +140,39 @@ def _evaluate(
                 ideal_gain += ideal[index] / math.log2(place + 1)
 
         depth = relevant if formula == _RPREC else cutoff
-        judged, fitting, found, passed, total = 0, 0, 0, 0, 0.0
+        # Places, each counted once: the judged, the relevant, and those that found something new.
+        judged, fitting, finding = 0, 0, 0
+        last_judged, last_fitting, last_finding = 0, 0, 0
+        found, passed, gained, total = 0, 0, 0, 0.0
         for hit in range(tasks[task], tasks[task + 1]):
             if rank[hit] > depth:
                 break
-            judged += 1
-            fitting += grade[hit] >= level
+            if rank[hit] > last_judged:
+                judged, last_judged = judged + 1, rank[hit]
+            if grade[hit] >= level and not repeated[hit] and rank[hit] > last_fitting:
+                fitting, last_fitting = fitting + 1, rank[hit]
             if not credited[hit]:
                 continue
+            # Where one id meets several needs, the nth need counts as no better than rank n.
             if formula == _NDCG and grade[hit] > 0:
-                total += grade[hit] / math.log2(rank[hit] + 1)
+                gained += 1
+                total += grade[hit] / math.log2(max(rank[hit], gained) + 1)
             if grade[hit] < level:
-                passed += grade[hit] >= 0
+                if grade[hit] >= 0:
+                    passed += 1
                 continue
             found += 1
+            if rank[hit] > last_finding:
+                finding, last_finding = finding + 1, rank[hit]
             if formula == _AP or (formula == _RR and found == 1):
-                total += found / rank[hit]
+                total += found / max(rank[hit], found)
             elif formula == _BPREF:
                 total += 1 - min(passed, relevant) / max(min(irrelevant, relevant), 1)
 
         recall = found / max(relevant, 1)
-        precision = fitting / max(lengths[task], 1)
+        precision = fitting / max(distinct[task], 1)
         if formula == _P:
-            out[task] = found / cutoff
+            out[task] = finding / cutoff
         elif formula in (_R, _RPREC):
             out[task] = recall
         elif formula == _SUCCESS:

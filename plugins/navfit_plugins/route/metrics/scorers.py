@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from navfit_core import Batch, Scorer
-from navfit_core.kit import Figure
+from navfit_core import Batch, Finding, Scorer, Trial
+from navfit_core.kit import Figure, Follows
 from navfit_plugins.route.gold.matching import Matched, matched
 from navfit_plugins.route.gold.near_misses import MENDABLE, mend
-from navfit_plugins.route.model import Judgements, RoutePacket
-from navfit_plugins.route.words import folded
+from navfit_plugins.route.model import Judgements
+from navfit_plugins.route.words import absent_terms, folded, has_word, plain, without_echo
 
 _before_marks = re.compile("[:#*]").split
 
@@ -37,22 +37,24 @@ def recall(batch: Batch) -> dict[str, Any]:
         "missing_expected_artifacts": missing,
         "judged_ranks": list(map(ranks.__getitem__, map(slice, bounds, bounds[1:]))),
     }
-    if batch.settings and batch.settings.ids.use == "paths":
+    if ids.matches.lengths.sum() < len(ids.selected):
         columns["selected_ranks"] = np.split(ids.matches.rank, ids.selected.tasks[1:])[:-1]
     return columns
 
 
 def precision(batch: Batch) -> dict[str, Any]:
-    """Expected ids found, as a share of those selected."""
+    """Expected ids found, as a share of the different ids selected."""
     ids = batch.shared(matched)
     found, selected = ids.by_task((ids.grades >= 1) & (ids.matches.first > 0)), ids.matches.distinct
     shares = np.minimum(found / np.maximum(selected, 1), 1)
+    for index, useful in ids.useful.items():
+        shares[index] = min(useful / selected[index], 1)
     for index in np.flatnonzero(selected == 0).tolist():
         trial = batch.trials[index]
         shares[index] = trial.packet is not None and not trial.task.expected_artifacts
     return {
         "precision_at_packet": _measured(shares.tolist(), ids),
-        "selected_artifact_count": _measured(selected.tolist(), ids),
+        "selected_artifact_count": _measured(ids.matches.lengths.tolist(), ids),
     }
 
 
@@ -84,20 +86,32 @@ def scent_coverage(batch: Batch) -> dict[str, Any]:
     absent: list[list[str]] = []
     for trial in batch.trials:
         terms = trial.task.scent_terms
-        lacking = _absent(terms, trial.packet) if terms and trial.packet else list(terms)
+        lacking = _absent(trial) if terms and trial.packet else list(terms)
         absent.append(lacking)
         coverage.append((len(terms) - len(lacking)) / len(terms) if terms else None)
     return {"scent_coverage": coverage, "absent_scent_terms": absent}
 
 
-def _absent(terms: Sequence[str], packet: RoutePacket) -> list[str]:
-    # The summary, which begins the text, usually has them all, and is a fraction of its length.
-    summary = folded(packet.summary)
-    for term in terms:
-        if term not in summary and folded(term) not in summary:
-            text = packet.scent_text()
-            return [term for term in terms if folded(term) not in text]
-    return []
+def _absent(trial: Trial) -> list[str]:
+    task, packet = trial.task, trial.packet
+    # The summary usually has them all, and is a fraction of the text.
+    summary = without_echo(plain(packet.summary), plain(task.task_prompt))
+    others = [term for term in task.scent_terms if not has_word(summary, folded(term))]
+    if not others:
+        return []
+    ids = packet.selected_artifacts
+    return absent_terms(others, packet.prose(), ids, task.task_prompt, whole=True)
+
+
+def _coverage_by_policy(trial: Trial, findings: Sequence[Finding]) -> float | None:
+    if not findings:
+        return 1.0
+    terms = trial.task.scent_terms
+    missing = {term for finding in findings for term in finding.missing}
+    if missing.isdisjoint(terms):  # the policy does not say which terms it lacks
+        coverage: float | None = trial.measures["scent_coverage"]
+        return coverage
+    return sum(term not in missing for term in terms) / len(terms)
 
 
 def wall_ms(batch: Batch) -> dict[str, Any]:
@@ -116,7 +130,12 @@ SCORERS = (
         precision,
         figures=[Figure("selected_artifact_count", "selected_artifact_count", better="neither")],
     ),
-    Scorer("scent_coverage", scent_coverage, evidence=["absent_scent_terms"]),
+    Scorer(
+        "scent_coverage",
+        scent_coverage,
+        evidence=["absent_scent_terms"],
+        follows=Follows("scent", "scent_coverage", _coverage_by_policy),
+    ),
     Scorer(
         "wall_ms",
         wall_ms,

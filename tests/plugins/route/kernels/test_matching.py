@@ -17,7 +17,7 @@ tasks = st.lists(
 
 def run(selected, wanted, prefixes=True):
     stars = np.array([prefixes and id_.endswith("*") for each in wanted for id_ in each], bool)
-    return match(Packed.of(selected), Packed.of(wanted), stars)
+    return match(Packed.of(selected), Packed.of(wanted), stars, fold=True)
 
 
 def oracle(selected, wanted, prefixes):

@@ -22,6 +22,8 @@ def hits_of(batch):
         rank=np.array([rank for rank, _ in chain(*hits)], np.int64),
         grade=np.array([grade for _, grade in chain(*hits)], float),
         credited=np.ones(sum(map(len, hits)), bool),
+        repeated=np.zeros(sum(map(len, hits)), bool),
+        distinct=np.array([len(ranking) for ranking, _ in batch], np.int64),
         lengths=np.array([len(ranking) for ranking, _ in batch], np.int64),
         ideal_tasks=np.array([*accumulate(map(len, ideals), initial=0)]),
         ideal=np.array([*chain(*ideals)], float),
