@@ -9,6 +9,7 @@ from unicodedata import normalize
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W_{_UNSPACED}]"
 _is_letter = re.compile(_LETTER).match
+_ends_word = re.compile(f"(?:s|(?<=[sxzh])es)?(?!{_LETTER})").match
 _SHORT_OPTION = re.compile("-[A-Za-z]")
 _JOINT = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=\d)")
 """Where the words of `retryBackoff`, `HTTPServer` and `sha256` meet."""
@@ -86,14 +87,14 @@ def absent_terms(
 
 
 def has_word(text: str, word: str) -> bool:
-    """The word is in the text, and not only as a fragment of a longer one."""
+    """The word or its plural is in the text, and not only as a fragment of a longer one."""
     at = text.find(word)
     while at >= 0:
         end = at + len(word)
         opens = (
             at == 0 or text[at - 1] == " " or not (_is_letter(word) and _is_letter(text, at - 1))
         )
-        if opens and not (_is_letter(text, end) and _is_letter(word[-1:])):
+        if opens and (_ends_word(text, end) or not _is_letter(word[-1:])):
             return True
         at = text.find(word, at + 1)
     return False

@@ -21,7 +21,6 @@ def test_survivors_come_with_the_lines_that_catch_them(navfit, write):
         "run slow",
         "reverse the ranking",
         "return every id there is",
-        "echo the prompt as the summary",
     }
     shown = navfit("selftest")
     assert shown.status == 1
@@ -62,8 +61,7 @@ def test_the_suggested_lines_keep_what_the_suite_already_has(navfit, write):
     outcomes(navfit, write, *own, "[suite.gate]", 'min = { "R@5" = 0.5 }')
     assert navfit("selftest").out.split("[[suite]]:")[1].split("FAIL")[0].split("\n    ")[1:] == [
         'metrics = ["R@5", "RR"]',
-        'extra_policies = [{ use = "scent", match = "word", echo = false }, '
-        '{ use = "max_selected", limit = 2 }]',
+        'extra_policies = [{ use = "scent", match = "word" }, { use = "max_selected", limit = 2 }]',
         'gate = { min = { "R@5" = 0.5 }, max = { latency_fail_count = 0 }, max_drop = { RR = 0 } }'
         "\n\n",
     ]

@@ -10,7 +10,7 @@ from tests.rows import row
     [
         ('metrics = ["R@5"]', "the metric R@5 was added"),
         ('policies = ["ids"]', "the policy scent was dropped"),
-        ('extra_policies = [{ use = "scent", match = "word" }]', "the policy scent was"),
+        ('extra_policies = [{ use = "scent", match = "substring" }]', "the policy scent was"),
         ('ids = "paths"', "the setting ids was"),
     ],
 )

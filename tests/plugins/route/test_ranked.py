@@ -18,7 +18,7 @@ def row(number, expected, selected):
 @pytest.mark.parametrize(
     ("expected", "selected", "values"),
     [
-        (["a"], ["x", "x", "a"], {"RR": 1 / 2}),
+        (["a"], ["x", "x", "a"], {"RR": 1 / 3}),
         (["a"], ["a", "a"], {"R@5": 1, "nDCG": 1, "AP": 1, "SetP": 1}),
         (["a", "b"], ["a", "x", "b"], {"P@10": 0.2, "Complete@2": 0, "Complete@3": 1}),
         (list("abcde"), ["a", "b"], {"nDCG@10": 0.5531}),
@@ -93,8 +93,8 @@ def test_counts_cover_every_batch(navfit, write):
     suite = navfit("run", "t.jsonl", "p.jsonl", "-m", "RR", "--json").suite
     counts = {"duplicate_id_count": 2000, "unanswered_count": 500, "unjudged_id_count": 4000}
     assert counts.items() <= suite["summary"].items()
-    assert suite["summary"]["RR"] == 0.4
-    assert suite["tasks"][1]["expected_ranks"] == {"a": 2}
+    assert suite["summary"]["RR"] == pytest.approx(0.8 / 3)
+    assert suite["tasks"][1]["expected_ranks"] == {"a": 3}
 
 
 def test_skipping_leaves_the_verdict_and_empty_answers_alone(navfit, write):

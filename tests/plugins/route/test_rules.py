@@ -290,7 +290,7 @@ def test_an_echo_of_the_prompt_is_no_scent(prompt, packet, missing):
         ("lock", {"summary": "a code block"}, False),
         ("lock", {"summary": "a locksmith"}, False),
         ("lock", {"summary": "a block, and a lock."}, True),
-        ("lock", {"selected_artifacts": ["src/file_lock.py"]}, True),
+        ("lock", {"selected_artifacts": ["src/file_locks.py"]}, True),
         ("lock", {"selected_artifacts": ["src/FileLockTest.java"]}, True),
         ("FileLock", {"title": "the filelock module"}, True),
         ("sha", {"title": "sha256"}, True),
