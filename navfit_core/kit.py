@@ -10,6 +10,7 @@ from navfit_core.base.structure import keys_of, reader_for, structure
 from navfit_core.base.text import counted, listed, printable, shown_number, sniff_encoding
 from navfit_core.base.toml import parse_toml
 from navfit_core.base.values import Count, Expected, Id, Ids, NonNegative, Positive, Share, Text
+from navfit_core.model.calls import TryAgain, router_printed
 from navfit_core.model.family import Defect, Family, Live
 from navfit_core.model.records import Command, Follows, Router
 from navfit_core.model.report import Change, Check, Comparison, Difference
@@ -44,6 +45,7 @@ __all__ = [
     "Share",
     "Source",
     "Text",
+    "TryAgain",
     "atomic_write",
     "choices",
     "counted",
@@ -59,6 +61,7 @@ __all__ = [
     "parse_toml",
     "printable",
     "reader_for",
+    "router_printed",
     "shown_number",
     "shown_path",
     "shown_value",

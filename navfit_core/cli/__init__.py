@@ -22,7 +22,20 @@ _COMMANDS = ("run", "explain", "compare", "accept", "selftest", "capture", "veri
 
 
 def _debug_option() -> click.Option:
-    return click.Option(["--debug"], is_flag=True, expose_value=False, help="Show tracebacks.")
+    text = "Show tracebacks, and what a live router printed."
+    return click.Option(["--debug"], is_flag=True, expose_value=False, callback=_debug, help=text)
+
+
+def _debug(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        import logging
+
+        log, handler = logging.getLogger("navfit"), logging.StreamHandler()
+        if not log.handlers:
+            log.addHandler(handler)
+            log.setLevel(logging.DEBUG)
+            context.call_on_close(lambda: log.removeHandler(handler))
+            context.call_on_close(lambda: log.setLevel(logging.NOTSET))
 
 
 class _Commands(click.Group):

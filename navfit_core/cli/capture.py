@@ -15,7 +15,8 @@ from navfit_core.run.project import Project
 def command(project: Project, suites: Sequence[str], fresh: bool) -> int:
     """Ask each live router, and record its packets to be scored later.
 
-    An interrupted capture is resumed. A failed call is recorded too, so the exit status is 0.
+    An interrupted capture is resumed. A failed call is recorded too, so the exit status is 0
+    unless the router answers nothing.
     """
     from navfit_core.live.capture import capture
 
@@ -24,7 +25,7 @@ def command(project: Project, suites: Sequence[str], fresh: bool) -> int:
         raise project.config.origin.error("no suite has a `router` to ask; add one")
     for plan in project.plans(names):
         with progress_bar() as progress:
-            result = capture(plan, progress=progress, fresh=fresh)
+            result = capture(plan, progress=progress, resume=not fresh)
         for warning in result.warnings:
             click.echo(printable(f"warning: {plan.name}: {warning}"), err=True)
         faults = Counter(entry.stamp.fault for entry in result.entries if entry.stamp.fault)

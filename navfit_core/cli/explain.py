@@ -36,6 +36,9 @@ def command(
     ]
     if not matches:
         raise _no_such_task(task_id, case, report)
+    for suite in {suite.name: suite for suite, _ in matches if suite.packets == "live"}.values():
+        for warning in suite.warnings:  # such as the age of the capture
+            click.echo(printable(f"warning: {suite.name}: {warning}"), err=True)
     if as_json:
         click.echo(msgspec.json.encode([{"suite": suite.name} | row for suite, row in matches]))
     elif len(matches) == 1:

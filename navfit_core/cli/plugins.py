@@ -14,7 +14,7 @@ from navfit_core.base.errors import Origin
 from navfit_core.base.structure import keys_of
 from navfit_core.base.text import printable
 from navfit_core.cli.shared import json_option
-from navfit_core.live.router import Common
+from navfit_core.live.router import option_names
 from navfit_core.model.family import Family
 from navfit_core.model.records import Command, Router
 from navfit_core.plugins.config import load_config
@@ -74,7 +74,7 @@ def _entries(plugin: Plugin, kind: Any) -> Iterator[_Entry]:
         else:
             summary = (inspect.getdoc(record.function) or "").partition("\n")[0]
             options = [_option(parameter) for parameter in parameters(record.function).values()]
-            common = keys_of(Common) if kind is Router else ()
+            common = option_names(record) if kind is Router else ()
             options += [key for key in common if key not in parameters(record.function)]
         yield _Entry(
             kind.__name__.lower(), record.name, plugin.family, summary, options, str(plugin)

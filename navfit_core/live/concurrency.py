@@ -1,147 +1,34 @@
-"""Asks the router. Each lane has an instance of its own, which is asked one thing at a time.
-
-So a call that hangs can be ended with its instance, and takes no other call with it.
-"""
+"""Asks one or more routers each task in turn, in as many lanes as they allow."""
 
 import asyncio
-import copy
-import time
+import random
 import warnings
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, suppress
-from typing import Any, Literal
+from contextlib import AsyncExitStack, nullcontext
+from typing import Any
 
-import attrs
+import msgspec
 
-from navfit_core.base.errors import NavfitError
-from navfit_core.live.journal import Entry, Key, Stamp, entry_of
-from navfit_core.live.packets import message_of, packet_of
-from navfit_core.live.router import LiveRouter
-from navfit_core.model.source import Source
+from navfit_core.live.journal import Key
+from navfit_core.live.lane import Lane
+from navfit_core.live.pacing import Pace, Traffic
+from navfit_core.live.recording import OUTAGE_CALLS, Recording
 
-Request = dict[str, Any]
+Turn = list[tuple[Recording, Key]]
+"""One repeat of one task, for each router that has it."""
 
-
-@attrs.frozen
-class Outcome:
-    wall_ms: float | None
-    reply: Any = None
-    fault: Literal["timeout", "error"] | None = None
-    message: str = ""
+_SMALL_REPLY_BYTES = 1 << 14
+"""Reading so little takes about a millisecond."""
 
 
-@attrs.define
-class Lane:
-    router: LiveRouter
-    warmups: list[Request]
-    startup_ms: float | None = None
-    _ask: Callable[[Any], Awaitable[Any]] | None = None
-    _stack: AsyncExitStack = attrs.Factory(AsyncExitStack)
-    _has_run: bool = False
-
-    async def answer(self, request: Request) -> Outcome:
-        return await self.ready() or await self._timed(request)
-
-    async def ready(self) -> Outcome | None:
-        """Starts and warms an instance unless one is running. Gives the failure to do so."""
-        while self._ask is None:
-            if failure := await self._start():
-                return failure
-            for request in self.warmups:
-                await self._timed(request)
-                if self._ask is None:  # it would end the next instance too
-                    self.warmups = [each for each in self.warmups if each != request]
-                    break
-        return None
-
-    async def stop(self) -> None:
-        self._ask = None
-        # Whatever the router does on its way out, its answers stand.
-        with suppress(Exception):
-            async with asyncio.timeout(self.router.common.startup_timeout_ms / 1000):
-                await self._stack.aclose()
-
-    async def _start(self) -> Outcome | None:
-        router, limit = self.router, self.router.common.startup_timeout_ms
-        deadline, self.startup_ms = asyncio.timeout(limit / 1000), None
-        try:
-            context = router.bound.call(router.folder)
-            began = time.perf_counter()
-            async with deadline:
-                self._ask = await self._stack.enter_async_context(context)
-        except (Exception, SystemExit) as error:
-            reason = message_of(error, router)
-            if deadline.expired():
-                reason = f"not ready after {limit:g} ms (startup_timeout_ms)"
-            if self._has_run or isinstance(error, ConnectionError):
-                return Outcome(None, fault="error", message=f"could not start: {reason}")
-            raise router.origin.error(f"{router.bound} cannot start: {reason}") from None
-        self.startup_ms, self._has_run = _ms_since(began), True
-        return None
-
-    async def _timed(self, request: Request) -> Outcome:
-        assert self._ask
-        router, limit, request = self.router, self.router.common.timeout_ms, copy.deepcopy(request)
-        deadline, began = asyncio.timeout(limit / 1000), time.perf_counter()
-        reply, failure = None, None
-        try:
-            async with deadline:
-                reply = await self._ask(request)
-        except NavfitError as error:
-            raise router.origin.error(f"{router.bound}: {message_of(error, router)}") from None
-        except (Exception, SystemExit) as error:
-            failure = error
-        wall_ms = _ms_since(began)
-        # A router that blocks the event loop is not interrupted, but is late all the same.
-        late = deadline.expired() or wall_ms > limit
-        if late or isinstance(failure, ConnectionError):
-            await self.stop()
-        if late:
-            return Outcome(wall_ms, fault="timeout", message=f"no reply in {limit:g} ms")
-        if failure is not None:
-            return Outcome(wall_ms, fault="error", message=message_of(failure, router))
-        return Outcome(wall_ms, reply)
-
-
-def _ms_since(began: float) -> float:
-    return round((time.perf_counter() - began) * 1000, 3)
-
-
-def ask_all(
-    router: LiveRouter,
-    source: Source,
-    calls: Sequence[tuple[Key, Request]],
-    record: Callable[[Entry], None],
-) -> None:
-    """Records a packet for each call, as it comes."""
-    waiting = deque(calls)
-    warmups = [calls[-1 - n % len(calls)][1] for n in range(router.common.warmup)]
-
-    async def work(warned: list[warnings.WarningMessage], all_ready: asyncio.Barrier) -> None:
-        lane = Lane(router, warmups)
-        try:
-            await lane.ready()
-            await all_ready.wait()  # one lane's start-up must not be in another's wall time
-            while waiting:
-                key, request = waiting.popleft()
-                outcome = await lane.answer(request)
-                record(_entry(key, outcome, lane, source, warned))
-        finally:
-            await lane.stop()
-
-    async def work_all() -> None:
-        lanes = asyncio.Barrier(min(router.common.concurrency, len(calls)))
-        with warnings.catch_warnings(record=True) as warned:
-            warnings.simplefilter("always", UserWarning)
-            async with asyncio.TaskGroup() as group:
-                for _ in range(lanes.parties):
-                    group.create_task(work(warned, lanes))
+def ask_all(recordings: Sequence[Recording]) -> None:
+    """Records a packet for each call that is not in its journal yet."""
 
     def run() -> None:
         try:
-            asyncio.run(work_all())
+            asyncio.run(_ask_all([each for each in recordings if each.unasked]))
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
 
@@ -160,25 +47,75 @@ def _in_event_loop() -> bool:
         return False
 
 
-def _entry(
-    key: Key, outcome: Outcome, lane: Lane, source: Source, warned: list[warnings.WarningMessage]
-) -> Entry:
-    router, fault, message = lane.router, outcome.fault, outcome.message
-    if not fault:
-        try:
-            packet = packet_of(outcome.reply, router, source)
-        except Exception as error:  # the family's own conversion may raise anything at rubbish
-            fault, message = "error", message_of(error, router)
-    if fault:
-        packet = router.live.fault(message, fault == "timeout")
-    said = [str(each.message) for each in warned if each.category is UserWarning]
-    warned.clear()
-    stamp = Stamp(
-        repeat=key.repeat,
-        request_digest=key.request,
-        router_digest=key.router,
-        startup_ms=lane.startup_ms,
-        fault=fault,
-        warnings=tuple(dict.fromkeys(map(router.secrets.hide, said))),
-    )
-    return entry_of(key.task_id, packet | {"wall_ms": outcome.wall_ms}, stamp)
+async def _ask_all(recordings: Sequence[Recording]) -> None:
+    if not recordings:
+        return
+    waiting, traffic = _turns(recordings), Traffic()
+    rates = {each: each.router.common.rate for each in recordings}
+    paces = {each: Pace(1 / rate if rate else 0) for each, rate in rates.items()}
+    count = min(len(waiting), *(each.router.common.concurrency for each in recordings))
+    all_ready = asyncio.Barrier(count)
+
+    def warned() -> list[str]:
+        said = [str(each.message) for each in caught if each.category is UserWarning]
+        caught.clear()
+        return said
+
+    async def work() -> None:
+        lanes = {each: _lane(each, traffic, paces[each]) for each in recordings}
+        async with AsyncExitStack() as stack:
+            for lane in lanes.values():
+                stack.push_async_callback(lane.stop)
+                await lane.ready()
+            await all_ready.wait()  # one lane's start-up must not be in another's wall time
+            while waiting:
+                for recording, key in _next_turn(waiting, recordings):
+                    lane = lanes[recording]
+                    outcome = await lane.answer(key.task_id, recording.calls[key])
+                    async with nullcontext() if _is_small(outcome.returned) else traffic.paused():
+                        recording.record(key, outcome, lane.startup_ms, warned)
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        async with asyncio.TaskGroup() as group:
+            for _ in range(count):
+                group.create_task(work())
+    for recording in recordings:
+        recording.flush()
+
+
+def _lane(recording: Recording, traffic: Traffic, pace: Pace) -> Lane:
+    requests = list(recording.calls.values())[:: recording.router.repeats]
+    warmups = [requests[-1 - n % len(requests)] for n in range(recording.router.common.warmup)]
+    return Lane(recording.name, recording.router, traffic, pace, warmups)
+
+
+def _turns(recordings: Sequence[Recording]) -> deque[Turn]:
+    """A task's repeats are a whole round apart, where a cache is least likely to flatter them."""
+    turns: dict[tuple[int, str], Turn] = {}
+    for recording in recordings:
+        for key in recording.unasked:
+            turns.setdefault((key.repeat, key.task_id), []).append((recording, key))
+    ordered = [turns[place] for place in sorted(turns, key=lambda place: place[0])]
+    # Whoever goes second may find a warm cache, so chance decides who does.
+    chance = random.Random(0)
+    for turn in ordered:
+        chance.shuffle(turn)
+    return deque(ordered)
+
+
+def _next_turn(waiting: deque[Turn], recordings: Sequence[Recording]) -> Turn:
+    """Before a router is given up, it gets tasks from elsewhere: the first may be the hardest."""
+    failed = max(each.failed_from_the_start for each in recordings)
+    place = {OUTAGE_CALLS - 2: len(waiting) - 1, OUTAGE_CALLS - 1: len(waiting) // 2}.get(failed, 0)
+    turn = waiting[place]
+    del waiting[place]
+    return turn
+
+
+def _is_small(returned: Any) -> bool:
+    try:
+        data = returned if isinstance(returned, bytes) else msgspec.json.encode(returned)
+    except (TypeError, ValueError, RecursionError):
+        return False
+    return len(data) <= _SMALL_REPLY_BYTES

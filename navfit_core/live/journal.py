@@ -9,11 +9,12 @@ from typing import Any, BinaryIO, Literal, NamedTuple
 
 import attrs
 
-from navfit_core.base.errors import InputError, Origin
-from navfit_core.base.files import atomic_write, read_bytes
+from navfit_core.base.errors import Origin
+from navfit_core.base.files import atomic_write
 from navfit_core.base.structure import structure
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks `asked_at` and `retries`."""
 
 _ROW_START = b'{"task_id":'
 _FOREIGN = "is not a navfit capture, so it is not overwritten; move it, or change `packets`"
@@ -36,17 +37,24 @@ class Stamp:
     repeat: int
     request_digest: str
     router_digest: str
+    asked_at: int | None = None
+    """In seconds since 1970."""
     startup_ms: float | None = None
     """Of the router's instance that answered."""
+    retries: int | None = None
+    """Attempts before the one that is recorded."""
     fault: Literal["timeout", "error"] | None = None
     warnings: tuple[str, ...] = ()
 
 
 @attrs.frozen
 class Entry:
+    """A recorded call. Its packet stays on disk, in the `size` bytes from `offset`."""
+
     task_id: str
     stamp: Stamp
-    line: bytes
+    offset: int
+    size: int
 
     @property
     def key(self) -> Key:
@@ -54,12 +62,12 @@ class Entry:
         return Key(self.task_id, stamp.repeat, stamp.request_digest, stamp.router_digest)
 
 
-def entry_of(task_id: str, packet: dict[str, Any], stamp: Stamp) -> Entry:
+def line_of(task_id: str, packet: dict[str, Any], stamp: Stamp) -> bytes:
     noted = attrs.asdict(stamp, filter=lambda _, value: value not in (None, ()))
     meta = (packet.get("meta") or {}) | {"capture": noted}
     row = {"task_id": task_id} | packet | {"task_id": task_id, "meta": meta}
     # In ASCII, a row reads the same under the suite's `encoding`.
-    return Entry(task_id, stamp, json.dumps(row, separators=(",", ":")).encode() + b"\n")
+    return json.dumps(row, separators=(",", ":")).encode() + b"\n"
 
 
 def read_capture(path: Path) -> list[Entry]:
@@ -68,11 +76,14 @@ def read_capture(path: Path) -> list[Entry]:
         return []
     if not path.is_file():
         raise Origin(str(path)).error(_FOREIGN)
-    return list(_entries(read_bytes(path), path))
+    with _naming(path, "read"), path.open("rb") as file:
+        return list(_entries(file, path))
 
 
-def _entries(data: bytes, path: Path) -> Iterator[Entry]:
-    for number, line in enumerate(data.splitlines(), 1):
+def _entries(lines: Iterable[bytes], path: Path) -> Iterator[Entry]:
+    end = 0
+    for number, line in enumerate(lines, 1):
+        end += len(line)
         if not line.strip():
             continue
         origin = Origin(str(path), number)
@@ -87,7 +98,8 @@ def _entries(data: bytes, path: Path) -> Iterator[Entry]:
                 f"is a capture of format {noted['format']}, and this navfit knows format {FORMAT}; "
                 "upgrade navfit, or move the file"
             )
-        yield Entry(task_id, structure(noted, Stamp, origin, "meta", "capture"), line + b"\n")
+        stamp = structure(noted, Stamp, origin, "meta", "capture")
+        yield Entry(task_id, stamp, end - len(line), len(line))
 
 
 @attrs.frozen
@@ -98,40 +110,60 @@ class Journal:
     file: BinaryIO
     entries: dict[Key, Entry]
 
-    def add(self, entry: Entry) -> None:
-        self.file.write(entry.line)
-        self.file.flush()
+    def add(self, task_id: str, stamp: Stamp, line: bytes) -> None:
+        with _naming(self.path, "written"):
+            entry = Entry(task_id, stamp, self.file.seek(0, 2), len(line))
+            self.file.write(line)
+            self.file.flush()
         self.entries[entry.key] = entry
 
-    def finish(self, keys: Iterable[Key], capture: Path) -> None:
+    def finish(self, keys: Iterable[Key], capture: Path) -> list[Entry]:
+        """Moves these calls to the finished capture, in this order."""
+        entries = [self.entries[key] for key in keys]
         with atomic_write(capture) as file:
-            file.writelines(self.entries[key].line for key in keys)
-        self.path.unlink()
+            for entry in entries:
+                self.file.seek(entry.offset)
+                file.write(self.file.read(entry.size))
+        self.file.truncate(0)
+        self.entries.clear()
+        return entries
 
 
 @contextmanager
-def open_journal(capture: Path, *, fresh: bool) -> Iterator[Journal]:
+def open_journal(capture: Path, *, resume: bool) -> Iterator[Journal]:
     path = capture.with_name(f"{capture.name}.partial")
-    try:
+    with _naming(path, "written"):
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("a+b")
-    except OSError as error:
-        raise Origin(str(path)).error(f"cannot be written: {error.strerror}") from None
-    with file:
+    journal = None
+    try:
         _lock(file, capture)
-        file.seek(0)
-        whole, newline, torn = file.read().rpartition(b"\n")
-        if not whole and torn[: len(_ROW_START)] != _ROW_START[: len(torn)]:
-            raise Origin(str(path)).error(_FOREIGN)
-        entries = {entry.key: entry for entry in _entries(whole, path)}
-        file.truncate(0 if fresh else len(whole + newline))
-        journal = Journal(path, file, {} if fresh else entries)
-        try:
-            yield journal
-        finally:
-            if not journal.entries:
-                with suppress(FileNotFoundError):
-                    path.unlink()
+        with _naming(path, "written"):
+            file.seek(0)
+            if not _ROW_START.startswith(file.read(len(_ROW_START))):
+                raise Origin(str(path)).error(_FOREIGN)
+            file.seek(0)
+            # A last line with no end was torn by an interruption.
+            found = list(_entries((line for line in file if line.endswith(b"\n")), path))
+            kept = found if resume else []
+            file.truncate(kept[-1].offset + kept[-1].size if kept else 0)
+        journal = Journal(path, file, {entry.key: entry for entry in kept})
+        yield journal
+    finally:
+        # Closing repeats a write that failed, and Windows cannot delete a file that is open.
+        with suppress(OSError):
+            file.close()
+        if journal is not None and not journal.entries:
+            with suppress(OSError):
+                path.unlink()
+
+
+@contextmanager
+def _naming(path: Path, verb: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Origin(str(path)).error(f"cannot be {verb}: {error.strerror}") from None
 
 
 def _lock(file: BinaryIO, capture: Path) -> None:
@@ -143,6 +175,6 @@ def _lock(file: BinaryIO, capture: Path) -> None:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         message = "another navfit is capturing to this file; wait for it"
-        raise InputError(Origin(str(capture)).fault(message)) from None
+        raise Origin(str(capture)).error(message) from None
     except OSError:  # some network file systems have no locks
         pass

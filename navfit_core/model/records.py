@@ -103,14 +103,19 @@ class Sink:
 class Router:
     """`function(folder)` starts a live router, as an async context that gives `ask(request)`.
 
-    `folder` is the config's. `ask` returns the router's reply: a list, or a packet as a table.
-    Each lane of `concurrency` has its own instance, asked one request at a time. An exception from
-    `ask` is that task's error, and after a ConnectionError or a timeout the instance is started
-    anew. An InputError stops the run, as does any failure of the first start but a ConnectionError.
+    `folder` is the config's. `ask` returns the router's reply: a list, or a packet as a dict. Each
+    lane of `concurrency` has its own instance, asked one request at a time. An exception from `ask`
+    fails that task, unless it is a TryAgain. After a ConnectionError or a timeout the instance is
+    started anew. An InputError stops the run, as does any other failure of the first start.
     """
 
     name: str
     function: "Callable[..., AbstractAsyncContextManager[Callable[[Any], Awaitable[Any]]]]"
+    reader: Callable[..., Callable[[Any], Any]] | None = attrs.field(default=None, kw_only=True)
+    """`reader(source)` gives the function that turns what `ask` returned into the reply.
+
+    That work is not timed. The reader's keyword-only parameters are options of the router too.
+    """
 
 
 @attrs.frozen

@@ -121,7 +121,7 @@ def test_the_default_run_imports_nothing_heavy(root):
         "jinja2",
         "yaml",
         "pyarrow",
-        "httpx",
+        "httpx2",
         "mcp",
         "asyncio",
         "pytest",

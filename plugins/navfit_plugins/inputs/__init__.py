@@ -14,7 +14,7 @@ from navfit_plugins.inputs.formats.reading import read_document, read_records
 from navfit_plugins.inputs.join import join
 from navfit_plugins.inputs.mapping.fields import pick
 from navfit_plugins.inputs.mapping.layout import Layout
-from navfit_plugins.inputs.sides import read_packets, read_tasks
+from navfit_plugins.inputs.sides import packet_mapper, read_packets, read_tasks
 
 __all__ = [
     "Layout",
@@ -24,6 +24,7 @@ __all__ = [
     "join",
     "json_line",
     "line_blocks",
+    "packet_mapper",
     "peek",
     "pick",
     "read_document",

@@ -51,6 +51,17 @@ def read_packets(
     return _side(source.packets, reader, packet)
 
 
+def packet_mapper(source: Source) -> Callable[[Data, Notes], Data]:
+    """From one row in memory, such as a router's reply, to a packet's fields in navfit's names."""
+    fields = FieldMap.of(source, "packets")
+
+    def mapped(row: Data, notes: Notes) -> Data:
+        reader = RowReader(source, fields, INFERRED, notes)
+        return single(reader.flat(row, Origin("")), reader).data
+
+    return mapped
+
+
 def _side(paths: Sequence[Path], reader: RowReader, build: Callable[..., T]) -> Iterator[T]:
     refuse_mismatch(paths, reader)
 

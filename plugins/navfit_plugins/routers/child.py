@@ -6,19 +6,20 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import attrs
+import psutil
 
 from navfit_core import InputError
+from navfit_core.kit import router_printed
 from navfit_plugins.routers.replies import flooded
 
-_CHUNK = 1 << 16
-_GRACE_S = 0.5
+_KEPT_ERROR_BYTES = 1 << 16
+_GRACE_S, _DRAIN_S = 0.5, 0.02
 
 # Reads the group of each child in turn. Its input ends with navfit, even if that is killed.
 _WATCHDOG = 'while read -r line; do group=$line; done; [ -z "$group" ] || kill -s KILL -- "-$group"'
@@ -43,19 +44,15 @@ class Launcher:
             raise InputError(f"{program!r} cannot be run; {remedy}, or name its interpreter first")
         raise InputError(f"there is no program {program!r}; install it, or give its path")
 
-    @contextmanager
-    def start(self, argv: Sequence[str]) -> Iterator["Child"]:
-        pipe = subprocess.PIPE
-        with subprocess.Popen(
-            argv, 0, None, pipe, pipe, pipe, cwd=self.folder, env=self.env, start_new_session=True
-        ) as process:
-            child = Child(process, self.most_mb)
-            try:
-                self.watchdog.write(b"%d\n" % process.pid)
-                yield child
-            finally:
-                child.close()
-                self.watchdog.write(b"\n")
+    @asynccontextmanager
+    async def start(self, argv: Sequence[str]) -> AsyncIterator["Child"]:
+        _, child = await asyncio.get_running_loop().subprocess_exec(
+            lambda: Child(self), *argv, cwd=self.folder, env=self.env, start_new_session=True
+        )
+        try:
+            yield child
+        finally:
+            await child.end()
 
 
 @contextmanager
@@ -74,29 +71,48 @@ def launching(folder: Path, env: Mapping[str, str] | None, most_mb: float) -> It
         yield Launcher(folder, {**os.environ, **(env or {})}, most_mb, watchdog.stdin)
 
 
-class Child:
-    """asyncio's own process waits for its pipes to close, which a grandchild can hold open."""
+class Child(asyncio.SubprocessProtocol):
+    """A protocol, since asyncio's Process waits for pipes that a grandchild can hold open."""
 
-    def __init__(self, process: "subprocess.Popen[bytes]", most_mb: float) -> None:
-        assert process.stdin and process.stdout and process.stderr
-        self._process, self._most_mb, self._stdin = process, most_mb, process.stdin
-        self._loop = asyncio.get_running_loop()
-        self._unsent, self._out, self._err = bytearray(), bytearray(), bytearray()
-        self._pipes = {process.stdout.fileno(): self._out, process.stderr.fileno(): self._err}
-        self._received, self._ended, self._last_input = 0, False, False
-        self._news = asyncio.Event()
-        os.set_blocking(self._stdin.fileno(), False)
-        for pipe in self._pipes:
-            os.set_blocking(pipe, False)
-            self._loop.add_reader(pipe, self._read, pipe)
-        threading.Thread(target=self._watch, daemon=True).start()
+    def __init__(self, launcher: Launcher) -> None:
+        self._launcher, self._out, self._err = launcher, bytearray(), bytearray()
+        self._received = self._shown = 0
+        self._news, self._ended = asyncio.Event(), asyncio.Event()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._process = cast(asyncio.SubprocessTransport, transport)
+        self._stdin = cast(asyncio.WriteTransport, self._process.get_pipe_transport(0))
+        self._launcher.watchdog.write(b"%d\n" % self._process.get_pid())
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 2:
+            self._err += data
+            self._shown = max(0, self._shown - max(0, len(self._err) - _KEPT_ERROR_BYTES))
+            del self._err[:-_KEPT_ERROR_BYTES]
+        elif not self._flooded:
+            self._out += data
+            self._received += len(data)
+            self._news.set()
+            if self._flooded:
+                self._kill()
+
+    def process_exited(self) -> None:
+        self._kill()
+        # What it wrote is in the pipes by now, but a daemon that it left may keep them open.
+        asyncio.get_running_loop().call_later(_DRAIN_S, self._close_pipes)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._process.close()
+        self._ended.set()
+        self._news.set()
 
     def send(self, data: bytes, *, last: bool = False) -> None:
         """Writes to its standard input, and starts the count of its output again."""
-        if not self._ended and not self._stdin.closed:
-            self._unsent += data
-            self._received, self._last_input = 0, last
-            self._loop.add_writer(self._stdin.fileno(), self._write)
+        if not self._stdin.is_closing() and not self._flooded:
+            self._received = 0
+            self._stdin.write(data)
+            if last:
+                self._stdin.close()
 
     async def line(self) -> bytes:
         """Its next line. Raises ConnectionError once there will be none."""
@@ -113,7 +129,7 @@ class Child:
         """Its exit status, and all that it printed."""
         while await self._more():
             pass
-        return self._process.returncode, bytes(self._out)
+        return self._status, bytes(self._out)
 
     async def dismiss(self) -> None:
         """Gives it a moment to end by itself, at the end of its input."""
@@ -122,104 +138,73 @@ class Child:
             async with asyncio.timeout(_GRACE_S):
                 await self.output()
 
+    async def end(self) -> None:
+        if self._process.get_returncode() is None:
+            self._kill()
+        await self._ended.wait()
+        self._launcher.watchdog.write(b"\n")
+        self.show_printed()
+
     @property
     def complained(self) -> bool:
         return bool(self._err.strip())
 
+    def show_printed(self) -> None:
+        """Hands over, for `--debug`, what is new on its standard error."""
+        if new := self._error_text(self._shown):
+            router_printed(new)
+        self._shown = len(self._err)
+
     def ending(self) -> str:
         """How it ended, with the last lines of its standard error."""
-        status = self._process.returncode
+        status = self._status
         how = f"exited with status {status}"
         if status < 0:
             how = f"was killed by signal {-status} ({signal.strsignal(-status)})"
-        lines = self._err.decode(errors="replace").strip().splitlines()
-        # A line cut short could show half a secret, and a stack's frames would crowd out the cause.
-        whole = lines[1:] if len(self._err) >= _CHUNK else lines
-        said = [line for line in whole if line and not line.startswith((" ", "\t", "Traceback ("))]
+        lines = self._error_text(self._shown).strip().splitlines()
+        # A stack's frames would crowd out the cause.
+        said = [line for line in lines if line and not line.startswith((" ", "\t", "Traceback ("))]
         return ": ".join(filter(None, [how, "\n".join(said[-3:])]))
 
-    def close(self) -> None:
-        if self._ended:
-            return
-        self._ended = True
-        pid = self._process.pid
-        # While it lives, children that left its group can still be found through it.
-        strays = _descendants(pid) if self._process.returncode is None else []
-        for target in (-pid, *strays):
-            with suppress(ProcessLookupError, PermissionError):
-                os.kill(target, signal.SIGKILL)
-        self._process.wait()
-        self._close_input()
-        for pipe in self._pipes:
-            for _ in range(16):  # no pipe holds more
-                if not self._read(pipe):
-                    break
-            self._loop.remove_reader(pipe)
-        self._news.set()
+    def _error_text(self, start: int) -> str:
+        text = self._err[start:].decode(errors="replace")
+        if not start and len(self._err) >= _KEPT_ERROR_BYTES:
+            return text.partition("\n")[2]  # a line cut short could show half a secret
+        return text
 
-    async def _more(self) -> bool:
-        """Waits for output or the end. False if the end had come already."""
-        running = not self._ended
-        if running:
-            self._news.clear()
-            await self._news.wait()
-        if self._flooded:
-            raise ConnectionError(flooded(self._most_mb))
-        return running
+    @property
+    def _status(self) -> int:
+        status = self._process.get_returncode()
+        assert status is not None
+        return status
 
     @property
     def _flooded(self) -> bool:
-        return self._received > self._most_mb * 2**20
+        return self._received > self._launcher.most_mb * 2**20
 
-    def _watch(self) -> None:
-        self._process.wait()
-        with suppress(RuntimeError):  # the loop is closed by now
-            self._loop.call_soon_threadsafe(self.close)
+    async def _more(self) -> bool:
+        """Waits for output or the end. False if the end had come already."""
+        running = not self._ended.is_set()
+        if running and not self._flooded:
+            self._news.clear()
+            await self._news.wait()
+        if self._flooded:
+            raise ConnectionError(flooded(self._launcher.most_mb))
+        return running
 
-    def _read(self, pipe: int) -> bool:
-        try:
-            data = os.read(pipe, _CHUNK)
-        except BlockingIOError:
-            return False
-        if not data:
-            self._loop.remove_reader(pipe)
-        self._pipes[pipe] += data
-        del self._err[:-_CHUNK]
-        if self._pipes[pipe] is self._out:
-            self._received += len(data)
-            self._news.set()
-            if self._flooded:
-                self.close()
-        return bool(data)
+    def _kill(self) -> None:
+        pid, strays = self._process.get_pid(), []
+        # While it lives, children that left its group can still be found through it.
+        if self._process.get_returncode() is None:
+            with suppress(psutil.Error):
+                strays = psutil.Process(pid).children(recursive=True)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+        for stray in strays:
+            with suppress(psutil.Error):
+                stray.kill()
 
-    def _write(self) -> None:
-        try:
-            del self._unsent[: os.write(self._stdin.fileno(), self._unsent[:_CHUNK])]
-        except BlockingIOError:
-            return
-        except BrokenPipeError:  # a command need not read its input
-            self._unsent.clear()
-        if not self._unsent:
-            self._loop.remove_writer(self._stdin.fileno())
-            if self._last_input:
-                self._close_input()
-
-    def _close_input(self) -> None:
-        if not self._stdin.closed:
-            self._loop.remove_writer(self._stdin.fileno())
-            self._stdin.close()
-
-
-def _descendants(pid: int) -> list[int]:
-    """As Linux lists them. Elsewhere, none."""
-    children: dict[int, list[int]] = {}
-    with suppress(OSError):
-        for entry in Path("/proc").iterdir():
-            if entry.name.isdigit():
-                with suppress(OSError, IndexError):
-                    parent = (entry / "stat").read_bytes().rpartition(b")")[2].split()[1]
-                    children.setdefault(int(parent), []).append(int(entry.name))
-    family = [pid]
-    for member in family:
-        family += children.pop(member, [])
-    return family[1:]
+    def _close_pipes(self) -> None:
+        if self._stdin.get_write_buffer_size():
+            self._stdin.abort()
+        self._process.close()

@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -14,7 +13,7 @@ from navfit_core import InputError
 from navfit_core.kit import Positive, Text
 from navfit_plugins.routers.child import Launcher, launching
 from navfit_plugins.routers.placeholders import Request, fill_text, has_placeholder
-from navfit_plugins.routers.replies import Ask, Fields, mapped, parsed, text_of
+from navfit_plugins.routers.replies import Ask
 
 # What follows one of these is not an option: the usual mark, and grep's mark of a pattern.
 _BEFORE_DATA = ("--", "-e")
@@ -28,7 +27,6 @@ async def command(
     argv: tuple[str, ...],
     env: dict[str, Text] | None = None,
     empty_status: int | None = None,
-    fields: Fields = None,
     max_output_mb: Positive = 8,
 ) -> AsyncIterator[Ask]:
     """A program that prints an id a line, or JSON."""
@@ -37,11 +35,12 @@ async def command(
         if empty_status is None and Path(program).name in _GREPS:
             empty_status = 1
 
-        async def ask(request: Request) -> Any:
+        async def ask(request: Request) -> bytes:
             try:
-                with launcher.start([program, *_arguments(argv, request)]) as child:
+                async with launcher.start([program, *_arguments(argv, request)]) as child:
                     child.send(msgspec.json.encode(request) + b"\n", last=True)
                     status, output = await child.output()
+                    ending = child.ending()
             except OSError as error:
                 if error.errno == errno.E2BIG:
                     raise ValueError("too long for an argument; read standard input") from None
@@ -52,13 +51,13 @@ async def command(
             # Status 1 is also that of a traceback, or of git with no such command.
             silent = not output.strip() and not child.complained
             if status == empty_status and not output.strip() and (silent or status != 1):
-                return []
+                return b""
             if status == 1 and silent:
                 remedy = "if that means no results, set empty_status = 1"
-                raise RuntimeError(f"{child.ending()}; {remedy}")
+                raise RuntimeError(f"{ending}; {remedy}")
             if status:
-                raise RuntimeError(child.ending())
-            return mapped(parsed(text_of(output), fields), fields)
+                raise RuntimeError(ending)
+            return output
 
         yield ask
 

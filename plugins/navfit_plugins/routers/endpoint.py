@@ -1,27 +1,29 @@
 """The `http` router: an endpoint that answers in JSON."""
 
-import re
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any, Literal
-from urllib.parse import quote, urlsplit
+from typing import TYPE_CHECKING, Any, Literal
+from urllib.parse import quote
 
 import msgspec
 
-from navfit_core import InputError
 from navfit_core.kit import Positive, Text, import_extra
-from navfit_plugins.routers.placeholders import Request, fill_data, fill_text, has_placeholder
-from navfit_plugins.routers.replies import (
-    Ask,
-    Fields,
-    Started,
-    flooded,
-    json_of,
-    mapped,
-    parsed,
-    text_of,
+from navfit_plugins.routers.network import (
+    check_url,
+    checked_headers,
+    http_client,
+    network_failure,
+    status_failure,
 )
+from navfit_plugins.routers.placeholders import Request, fill_data, fill_text, has_placeholder
+from navfit_plugins.routers.replies import Ask, Json, Started, flooded
+
+if TYPE_CHECKING:
+    import httpx2
+
+_TEXT_TYPES = ("text/plain", "text/markdown")
+_JSON_LINES_TYPES = ("/x-ndjson", "/ndjson", "/jsonl", "/x-jsonlines", "/jsonlines")
 
 
 def http(
@@ -31,11 +33,10 @@ def http(
     method: Literal["GET", "POST", "PUT"] | None = None,
     body: dict[str, Any] | list[Any] | None = None,
     headers: dict[str, Text] | None = None,
-    fields: Fields = None,
     max_output_mb: Positive = 8,
 ) -> Started:
     """An HTTP endpoint that answers in JSON."""
-    httpx = import_extra("httpx", "http")
+    httpx = import_extra("httpx2", "http")
     check_url(url)
     sent = checked_headers(headers)
     method = method or ("GET" if body is None and has_placeholder(url) else "POST")
@@ -43,7 +44,7 @@ def http(
     if has_body:
         sent.setdefault("content-type", "application/json")
 
-    async def ask(client: Any, request: Request) -> Any:
+    async def ask(client: "httpx2.AsyncClient", request: Request) -> bytes:
         data = request if body is None else fill_data(body, request)
         content = msgspec.json.encode(data) if has_body else None
         received = bytearray()
@@ -55,13 +56,12 @@ def http(
                     if len(received) > max_output_mb * 2**20:
                         raise ValueError(flooded(max_output_mb))
         except httpx.HTTPError as error:
-            raise RuntimeError(network_fault(error)) from None
-        return mapped(_reply(response, bytes(received), fields), fields)
+            raise network_failure(error) from None
+        return _received(response, bytes(received))
 
     @asynccontextmanager
     async def started() -> AsyncIterator[Ask]:
-        # httpx times each read, not the whole call, so the deadline is left to the core.
-        async with httpx.AsyncClient(headers=sent, timeout=None, follow_redirects=False) as client:
+        async with http_client(url, sent) as client:
             await _load_backend()
             yield lambda request: ask(client, request)
 
@@ -69,53 +69,27 @@ def http(
 
 
 async def _load_backend() -> None:
-    """httpx would have anyio import its event loop's code during the first timed call."""
+    """The client would have anyio import its event loop's code during the first timed call."""
     await import_extra("anyio", "http").sleep(0)
 
 
-def _reply(response: Any, data: bytes, fields: Fields) -> Any:
-    status = f"HTTP {response.status_code} {response.reason_phrase}".strip()
+def _received(response: "httpx2.Response", data: bytes) -> bytes:
     if response.has_redirect_location:
         target = response.headers["location"]
-        raise RuntimeError(f"{status}: redirects are not followed; if it is right, use {target}")
+        raise status_failure(response, f"redirects are not followed; if it is right, use {target}")
     if not response.is_success:
-        raise RuntimeError(": ".join(filter(None, [status, data.decode(errors="replace")])))
+        raise status_failure(response, data.decode(errors="replace"))
+    kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
     if response.status_code == 204:
-        return []
-    if response.headers.get("content-type", "").lower().startswith("text/plain"):
-        charset = response.charset_encoding
-        return parsed(data.decode(response.encoding) if charset else text_of(data), fields)
-    return json_of(text_of(data))
+        return b""
+    if kind in _TEXT_TYPES:
+        charset = response.charset_encoding and response.encoding
+        return data.decode(charset).encode() if charset else data
+    if kind.endswith(_JSON_LINES_TYPES):  # a list, even where it has one line or none
+        return Json(b"[%s]" % b",".join(line for line in data.splitlines() if line.strip()))
+    return Json(data)
 
 
 def _escaped(text: str) -> str:
     # As a segment of a path, bare dots would step up.
     return text.replace(".", "%2E") if text in (".", "..") else quote(text, safe="")
-
-
-def check_url(url: str) -> None:
-    try:
-        parts = urlsplit(url)
-        fixed = not has_placeholder(parts.netloc) and parts.port != 0
-        usable = fixed and parts.scheme in ("http", "https") and parts.hostname
-    except ValueError:
-        usable = False
-    if not usable or not url.isprintable():
-        raise InputError("url must start with a fixed address, as in http://localhost:8000/search")
-
-
-def checked_headers(headers: Mapping[str, str] | None) -> dict[str, str]:
-    """Names in lower case, and values without the line end that a secret's file leaves."""
-    checked = {name.lower(): value.strip() for name, value in (headers or {}).items()}
-    for name, value in checked.items():
-        if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.A) or re.search(r"[^\t -~]", value):
-            raise InputError(f"the header {name!r} must be one line of ASCII")
-    return checked
-
-
-def network_fault(error: BaseException) -> str:
-    """The outermost error names the kind, and the innermost the cause."""
-    cause = error
-    while inner := cause.__cause__ or cause.__context__:
-        cause = inner
-    return f"{type(error).__name__}: {str(cause) or error}".removesuffix(": ")

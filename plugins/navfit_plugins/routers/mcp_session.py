@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, TypeVar
 
 from mcp import Client, MCPError
@@ -12,11 +12,12 @@ from mcp.types import CallToolResult, EmbeddedResource, ResourceLink, TextConten
 from pydantic import ValidationError
 
 from navfit_core import InputError
-from navfit_core.kit import choices
-from navfit_plugins.routers.endpoint import network_fault
-from navfit_plugins.routers.mcp_transports import Lost
+from navfit_core.kit import TryAgain, choices
+from navfit_plugins.routers.mcp_transports import Lost, ending_session
+from navfit_plugins.routers.network import network_failure
 from navfit_plugins.routers.placeholders import Request, fill_data
-from navfit_plugins.routers.replies import Ask, Fields, mapped, parsed
+from navfit_plugins.routers.reader import Blocks
+from navfit_plugins.routers.replies import Ask
 
 T = TypeVar("T")
 
@@ -29,12 +30,25 @@ for _name in ("mcp", "client"):
 
 @asynccontextmanager
 async def session(
-    connect: Callable[[Lost], Any],
-    tool: str,
-    arguments: dict[str, Any],
-    fields: Fields,
-    *,
-    remote: bool,
+    connect: Callable[[Lost], Any], tool: str, arguments: dict[str, Any], *, remote: bool
+) -> AsyncIterator[Ask]:
+    """A server that is away fails its tasks; a program that will not start is a bad config."""
+    async with AsyncExitStack() as stack:
+        try:
+            ask = await stack.enter_async_context(_session(connect, tool, arguments, "auto"))
+        except ConnectionError:
+            if remote:
+                raise
+            try:  # servers on some older SDKs exit when they are probed for the newer protocol
+                ask = await stack.enter_async_context(_session(connect, tool, arguments, "legacy"))
+            except ConnectionError as error:
+                raise InputError(str(error)) from None
+        yield ask
+
+
+@asynccontextmanager
+async def _session(
+    connect: Callable[[Lost], Any], tool: str, arguments: dict[str, Any], mode: str
 ) -> AsyncIterator[Ask]:
     loop = asyncio.get_running_loop()
     opened: asyncio.Future[Client] = loop.create_future()
@@ -47,11 +61,12 @@ async def session(
 
     async def hold() -> None:
         """The SDK cancels the task that opened it when a transport fails, so it gets its own."""
-        transport = connect(lambda reason: lose(ConnectionError(reason)))
         try:
             # Checking a result against its schema is not the router's time.
-            async with Client(transport, cache=None, validate_tool_results=False) as client:
-                _check_tool(await _tools(client), tool, arguments)
+            async with Client(
+                connect(lose), mode=mode, cache=None, validate_tool_results=False
+            ) as client:
+                _check_tool(await _tools(client, tool), tool, arguments)
                 opened.set_result(client)
                 await finished.wait()
         except Exception as error:
@@ -72,22 +87,18 @@ async def session(
         finally:
             task.cancel()
 
-    async def ask(request: Request) -> Any:
+    async def ask(request: Request) -> Blocks:
         try:
             result = await unless_lost(client.call_tool(tool, fill_data(arguments, request)))
         except (ConnectionClosedError, SessionNotFoundError) as error:
-            raise ConnectionError(str(error)) from None
+            raise TryAgain(str(error), restart=True) from None
         except (MCPError, ValidationError) as error:
             raise RuntimeError(_described(error)) from None
-        return mapped(reply_of(result, fields), fields)
+        return blocks_of(result)
 
     holder = asyncio.create_task(hold())
     try:
-        try:
-            client = await unless_lost(asyncio.shield(opened))
-        except ConnectionError as error:
-            # A server that is away fails its tasks; a program that will not start is a bad config.
-            raise (error if remote else InputError(str(error))) from None
+        client = await unless_lost(asyncio.shield(opened))
         yield ask
     finally:
         finished.set()
@@ -101,7 +112,12 @@ async def session(
 def _worded(error: BaseException) -> Exception:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return error if isinstance(error, InputError) else ConnectionError(_described(error))
+    if isinstance(error, InputError):
+        return error
+    failure = network_failure(error)
+    return ending_session(
+        failure if isinstance(failure, TryAgain) else RuntimeError(_described(error))
+    )
 
 
 def _described(error: BaseException) -> str:
@@ -111,17 +127,19 @@ def _described(error: BaseException) -> str:
         return f"the reply is not valid MCP: {'.'.join(map(str, first['loc']))}: {first['msg']}"
     if isinstance(error, MCPError):
         return f"MCP error {error.code}: {str(error).partition('input_value=')[0]}"
-    return network_fault(error)
+    return str(network_failure(error))
 
 
-async def _tools(client: Client) -> dict[str, Tool]:
+async def _tools(client: Client, wanted: str) -> dict[str, Tool]:
+    """Up to the page with the wanted one. An empty cursor is a cursor, until it comes again."""
     tools: dict[str, Tool] = {}
-    cursor = None
+    cursors: list[str | None] = [None]
     while True:
-        page = await client.list_tools(cursor=cursor)
+        page = await client.list_tools(cursor=cursors[-1])
         tools |= {tool.name: tool for tool in page.tools}
-        if not (cursor := page.next_cursor):
+        if wanted in tools or page.next_cursor in cursors:
             return tools
+        cursors.append(page.next_cursor)
 
 
 def _check_tool(tools: dict[str, Tool], name: str, arguments: dict[str, Any]) -> None:
@@ -132,27 +150,15 @@ def _check_tool(tools: dict[str, Tool], name: str, arguments: dict[str, Any]) ->
             raise InputError(f"the tool {name!r} needs {needed!r}; add it to `arguments`")
 
 
-def reply_of(result: CallToolResult, fields: Fields) -> Any:
-    """The structured content if there is any, or else the text and the links."""
+def blocks_of(result: CallToolResult) -> Blocks:
     texts = [block.text for block in result.content if isinstance(block, TextContent)]
     if result.is_error:
         raise RuntimeError(f"the tool reported an error: {' '.join(texts)}".removesuffix(": "))
-    data = result.structured_content
-    # Servers wrap a value that is not a table, since older protocols allow nothing else.
-    named = any(source.partition(".")[0] == "result" for source in (fields or {}).values())
-    if isinstance(data, dict) and list(data) == ["result"] and not named:
-        data = data["result"]
-    if data is not None:
-        return parsed(data, fields) if isinstance(data, str) else data
     links = [
         str(block.uri if isinstance(block, ResourceLink) else block.resource.uri)
         for block in result.content
         if isinstance(block, ResourceLink | EmbeddedResource)
     ]
-    if links and not fields:
-        return links
-    if result.content and not texts:
+    if result.content and not (texts or links) and result.structured_content is None:
         raise ValueError("the reply has no text or structured content")
-    if fields and len(texts) > 1:
-        return [parsed(text, fields) for text in texts]
-    return parsed("\n".join(texts), fields)
+    return Blocks(texts, result.structured_content, links)

@@ -7,8 +7,9 @@ from navfit_core.kit import Router
 @hookimpl
 def navfit_routers() -> Iterator[Router]:
     from navfit_plugins.routers import command, endpoint, function, tool
+    from navfit_plugins.routers.reader import reader
 
-    yield Router("command", command.command)
-    yield Router("python", function.python)
-    yield Router("http", endpoint.http)
-    yield Router("mcp", tool.mcp)
+    yield Router("command", command.command, reader=reader)
+    yield Router("python", function.python, reader=reader)
+    yield Router("http", endpoint.http, reader=reader)
+    yield Router("mcp", tool.mcp, reader=reader)

@@ -1,26 +1,32 @@
-"""What a router sent, as a list or a table. Rubbish raises ValueError.
+"""What a router sent, as data. Rubbish raises ValueError.
 
 A message quotes a reply whole: the core shortens it, once it has hidden the secrets.
 """
 
+import json
 import re
-import warnings
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
-import msgspec
-
 from navfit_core.kit import sniff_encoding
-from navfit_plugins.inputs import pick
 
 Ask = Callable[[dict[str, Any]], Awaitable[Any]]
 Started = AbstractAsyncContextManager[Ask]
-Fields = Mapping[str, str] | None
 
 # A bracket alone does not show JSON, since `[id].tsx` is a file's name.
-_SURELY_JSON = re.compile(r'[\[{][\s\[{]*("|$)')
+_SURELY_JSON = re.compile(r'[\[{][\s\[{]*("|$|[\]}]$)')
+_NUMBERS = re.compile(r"\[[-\d.,\s\[\]]+\]")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+_LOG_LINE = re.compile(
+    r"\[?(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)(\]? |:)|\[?(Warning|Error|warning|error): "
+    r"|\[?\d{4}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d:\d\d\S* "
+)
+_ESCAPE = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.IGNORECASE)
+
+
+class Json(bytes):
+    """A reply that must be JSON or JSON Lines. Plain bytes may also be lines of text."""
 
 
 def flooded(most_mb: float) -> str:
@@ -29,51 +35,53 @@ def flooded(most_mb: float) -> str:
 
 def text_of(data: bytes) -> str:
     try:
-        return data.decode(sniff_encoding(data[:4]))
+        return data.decode(sniff_encoding(data[:4]).replace("cp1252", "utf-8"))
     except UnicodeDecodeError:
         raise ValueError("the reply is not UTF-8 text") from None
 
 
+def whole_characters(encoded: bytes) -> bytes:
+    """JSON with U+FFFD for each half of a character, as JavaScript leaves where it cuts text."""
+    return _ESCAPE.sub(lambda hit: rb"\ufffd" if hit[1] else hit[0], encoded)
+
+
 def json_of(text: str) -> Any:
+    """JSON, or JSON Lines as a list. Python's NaN and Infinity are null."""
     try:
-        return msgspec.json.decode(text)
+        return _loads(text)
     except (ValueError, RecursionError):
-        raise ValueError(f"the reply is not valid JSON: {text}") from None
+        lines = _lines(text)
+    try:
+        if lines and all(line.startswith(("{", '"')) for line in lines):
+            return [_loads(line) for line in lines]
+    except (ValueError, RecursionError):
+        pass
+    raise ValueError(f"the reply is not valid JSON: {text}")
 
 
-def parsed(text: str, fields: Fields) -> Any:
-    """JSON where the text is that, or else its lines. With `fields`, JSON or JSON Lines."""
+def _loads(text: str) -> Any:
+    return json.loads(whole_characters(text.encode()), parse_constant=lambda _: None)
+
+
+def _lines(text: str) -> list[str]:
+    return [line for each in re.split("[\r\n]", text) if (line := each.strip())]
+
+
+def parsed(text: str) -> Any:
+    """JSON where the text is that, or else its lines."""
     text = text.strip()
-    lines = [line for each in re.split("[\r\n]", text) if (line := each.strip())]
-    if text.startswith(("[", "{")) or (fields and text):
+    if text.startswith(("[", "{")):
         try:
             return json_of(text)
         except ValueError:
-            if fields and all(line.startswith("{") and line.endswith("}") for line in lines):
-                return [json_of(line) for line in lines]
-            if fields or _SURELY_JSON.match(text):
+            if _SURELY_JSON.match(text):
                 raise
     if control := _CONTROL.search(text):
         raise ValueError(f"the reply holds the control character {control[0]!r}; print plain lines")
+    lines = _lines(text)
+    numbers_count = sum(bool(_NUMBERS.fullmatch(line)) for line in lines)
+    mixed = any(map(_SURELY_JSON.match, lines)) or 0 < numbers_count < len(lines)
+    if mixed or any(map(_LOG_LINE.match, lines)):
+        remedy = "print logs to standard error, or pick the ids with `pattern`"
+        raise ValueError(f"the reply has lines that are not ids ({remedy}): {text}")
     return lines
-
-
-def mapped(reply: Any, fields: Fields) -> Any:
-    """The packet that `fields` picks from a reply in someone else's names."""
-    if not fields or reply == []:
-        return reply
-    packet = {name: pick(reply, source) for name, source in fields.items()}
-    absent = [s for name, s in fields.items() if packet[name] is None and not _is_null(reply, s)]
-    if len(absent) == len(fields):
-        raise ValueError(f"the reply has no {absent[0]!r}: {msgspec.json.encode(reply).decode()}")
-    for source in absent:
-        warnings.warn(f"a reply had no {source!r}, which the router's `fields` names", stacklevel=1)
-    return {name: value for name, value in packet.items() if value is not None}
-
-
-def _is_null(reply: Any, source: str) -> bool:
-    """Many servers write null for an empty list."""
-    step, _, rest = source.partition(".")
-    if not isinstance(reply, dict) or step not in reply:
-        return False
-    return reply[step] is None or _is_null(reply[step], rest)

@@ -6,8 +6,8 @@ from typing import Any
 
 from navfit_core import InputError
 from navfit_core.kit import Positive, Text, import_extra
-from navfit_plugins.routers.endpoint import check_url, checked_headers
-from navfit_plugins.routers.replies import Fields, Started
+from navfit_plugins.routers.network import check_url, checked_headers
+from navfit_plugins.routers.replies import Started
 
 
 def mcp(
@@ -19,7 +19,6 @@ def mcp(
     env: dict[str, Text] | None = None,
     url: str | None = None,
     headers: dict[str, Text] | None = None,
-    fields: Fields = None,
     max_output_mb: Positive = 8,
 ) -> Started:
     """A tool of an MCP server, started by `argv` or reached at `url`."""
@@ -34,4 +33,4 @@ def mcp(
     else:
         check_url(url)
         connect = partial(over_http, url, checked_headers(headers), max_output_mb)
-    return session(connect, tool, arguments, fields, remote=url is not None)
+    return session(connect, tool, arguments, remote=url is not None)

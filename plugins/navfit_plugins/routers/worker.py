@@ -1,18 +1,21 @@
 """The process of a `python` router. It is run as a script, and imports nothing of navfit.
 
-Each line in is the arguments of a call, and each line out is `[problem, reply]`. The first call is
-only checked against the function's signature.
+Each line in is the arguments of a call, and each line out is its reply as JSON, or `!` and why it
+failed. The first call is only checked against the function's signature.
 """
 
 import importlib
 import importlib.util
 import inspect
+import json
 import os
 import sys
 import traceback
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
+from types import TracebackType
 from typing import Any
 
 import msgspec
@@ -66,12 +69,26 @@ def plain(value: Any) -> Any:
     raise TypeError(f"the reply holds a {type(value).__name__}, which is not JSON data")
 
 
-def problem_of(error: BaseException) -> bytes:
+def encoded(reply: Any) -> bytes:
+    data = msgspec.to_builtins(reply, enc_hook=plain, str_keys=True)
+    try:
+        return msgspec.json.encode(data)
+    except UnicodeEncodeError:  # half a character, which only an escape can carry
+        return json.dumps(data).encode()
+
+
+def failure_of(error: BaseException) -> bytes:
     frames = traceback.extract_tb(error.__traceback__)
     own = [f for f in frames if f.filename != __file__ and not f.filename.startswith("<")]
     place = f" ({Path(own[-1].filename).name}:{own[-1].lineno})" if own else ""
     text = f"{type(error).__name__}: {error}{place}"
-    return msgspec.json.encode([text.encode(errors="backslashreplace").decode(), None])
+    return b"!" + msgspec.json.encode(text.encode(errors="backslashreplace").decode())
+
+
+def _past_this_file(frames: TracebackType | None) -> TracebackType | None:
+    while frames and frames.tb_frame.f_code.co_filename == __file__:
+        frames = frames.tb_next
+    return frames
 
 
 def main() -> None:
@@ -79,6 +96,7 @@ def main() -> None:
     calls, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     target, function, runner = sys.argv.pop(), None, None
     for line in calls:
         arguments, reply = msgspec.json.decode(line), None
@@ -95,9 +113,11 @@ def main() -> None:
                 reply = runner.run(awaited(reply))
             if isinstance(reply, set | frozenset):
                 raise TypeError("a set has no order to rank by; return a list")
-            answer = msgspec.json.encode([None, reply], enc_hook=plain)
+            answer = encoded(reply)
         except BaseException as error:
-            answer = problem_of(error)
+            answer = failure_of(error)
+            with suppress(Exception):  # the function may have closed the stream
+                traceback.print_exception(type(error), error, _past_this_file(error.__traceback__))
         replies.write(answer + b"\n")
         replies.flush()
 

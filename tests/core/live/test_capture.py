@@ -1,11 +1,18 @@
 import asyncio
 import fcntl
 import json
+import os
+import resource
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from navfit_core import Harness
+from navfit_core.live.capture import captured_together
+from navfit_core.plugins.config import load_config
+from navfit_core.run.project import Project
 
 CAPTURE = Path("navfit-out/live.packets.jsonl")
 JOURNAL = Path("navfit-out/live.packets.jsonl.partial")
@@ -50,12 +57,12 @@ def test_the_request_holds_no_answer(live, navfit, write, rows):
     assert task.items() <= saw.items() and "GOLD" not in json.dumps(saw)
 
 
-def test_what_the_router_claims_of_time_id_and_stamp_is_replaced(live, navfit, rows):
-    claim = "{'wall_ms': 0, 'task_id': 'z', 'meta': {'capture': 1, 'own': 2}}"
+def test_what_the_router_claims_of_time_and_stamp_is_replaced(live, navfit, rows):
+    claim = "{'wall_ms': 0, 'task_id': 'a', 'meta': {'capture': 1, 'own': 2}}"
     live("a", answer=f"asyncio.sleep(0.05, {claim})")
     navfit("capture")
     (row,) = rows()
-    assert (row["task_id"], row["meta"]["own"], row["meta"]["capture"]["format"]) == ("a", 2, 1)
+    assert (row["task_id"], row["meta"]["own"], row["meta"]["capture"]["format"]) == ("a", 2, 2)
     assert row["wall_ms"] >= 49
 
 
@@ -103,7 +110,7 @@ def test_an_interrupted_capture_keeps_the_finished_one_and_resumes(
     navfit("capture").refused("halt")
     stop.unlink()
     calls()
-    assert "keeping 2 packets" in navfit("run").err
+    assert "keeping 2 packets" in navfit("capture").err
     assert calls() == "start c d stop"
     assert rows()[:2] == kept and len(rows()) == 4 and not JOURNAL.exists()
 
@@ -141,8 +148,8 @@ def test_a_file_that_is_no_capture_is_never_overwritten(live, navfit, write, cal
 
 def test_a_newer_format_is_refused_by_name(live, navfit, write):
     live()
-    write(CAPTURE, [{"task_id": "a", "meta": {"capture": {"format": 2}}}])
-    navfit("capture").refused("format 2", "upgrade")
+    write(CAPTURE, [{"task_id": "a", "meta": {"capture": {"format": 3}}}])
+    navfit("capture").refused("format 3", "upgrade")
 
 
 def test_two_captures_do_not_share_a_journal(live, navfit, write):
@@ -174,6 +181,8 @@ def test_tasks_in_other_names_are_joined_to_the_capture(live, navfit, write):
         ({"concurrency": 0}, "from 1 to"),
         ({"use": "comand"}, "did you mean 'command'"),
         ({"suite": {"repeats": True}}, "how often"),
+        ({"suite": {"repeats": 1_000_000}}, "from 1 to 1,000"),
+        ({"ids": map(str, range(1001)), "suite": {"repeats": 1000}}, "1,001,000 calls"),
         ({"suite": {"packets": "*.jsonl"}}, "one file"),
         ({"suite": {"packets": "."}}, "not a navfit capture"),
         ({"start": "1 / 0"}, "cannot start: ZeroDivisionError"),
@@ -218,3 +227,71 @@ def test_provenance_names_the_routers_plugin(live, navfit):
     live()
     plugins = navfit("run", "--json").json["provenance"]["plugins"]
     assert "scripted.py" in [plugin["distribution"] for plugin in plugins]
+
+
+@pytest.mark.parametrize("command", ["run", "explain a"])
+def test_only_capture_resumes(live, navfit, calls, command):
+    live()
+    navfit("capture")
+    CAPTURE.rename(JOURNAL)
+    calls()
+    navfit(*command.split())
+    assert calls() == "start a b c stop" and not JOURNAL.exists()
+
+
+@pytest.mark.parametrize("stamped", [True, False])
+def test_explain_says_how_old_its_evidence_is(live, navfit, rows, write, stamped):
+    live()
+    assert "ago" not in navfit("explain", "a").err
+    then, older = int(time.time()) - 3 * 86_400 - 5, rows()
+    for stamp in (row["meta"]["capture"] for row in older):
+        stamp["asked_at"] = then
+        if not stamped:
+            stamp["format"] = 1
+            del stamp["asked_at"]
+    write(CAPTURE, older)
+    if not stamped:
+        os.utime(CAPTURE, (then, then))
+    assert "its capture from 3 days ago" in navfit("explain", "a").err
+
+
+def test_a_journal_that_cannot_grow_is_named(live, navfit_process):
+    def small_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+
+    live(answer="['x' * 1500]")
+    result = navfit_process("capture", preexec_fn=small_files, env={"PYTHONDONTWRITEBYTECODE": "1"})
+    result.refused(f"{JOURNAL}: cannot be written: File too large")
+
+
+def test_the_journal_is_closed_before_it_is_deleted(live, navfit, monkeypatch):
+    def as_on_windows(path, unlink=Path.unlink):
+        if any(file.path == str(path.resolve()) for file in psutil.Process().open_files()):
+            raise PermissionError(13, "in use")
+        unlink(path)
+
+    monkeypatch.setattr(Path, "unlink", as_on_windows)
+    live()
+    assert navfit("capture").status == 0 and not JOURNAL.exists()
+
+
+def test_a_long_reply_meets_only_the_caps_that_are_set(live, navfit, rows):
+    reply = {"answer": "{'summary': 'x' * 600_000}", "max_output_mb": 50}
+    live("a", {"limits": {"record_mb": 1}}, **reply)
+    navfit("capture")
+    assert len(rows()[0]["summary"]) == 600_000
+    live("a", {"limits": {"record_mb": 0.5}}, **reply)
+    navfit("capture")
+    assert "over 0.5 MB (limits.record_mb)" in rows()[0]["error"]
+
+
+def test_routers_captured_together_take_turns_and_keep_their_own_packets(live, calls):
+    plans = []
+    for answer in ("['first']", "['second']"):
+        live("abcdefgh", answer=answer)
+        plans += Project.open(load_config(Path("navfit.toml"))).plans()
+    scoring = captured_together(plans, progress=lambda *_: None)
+    assert calls() == "start start a a b b c c d d e e f f g g h h stop stop"
+    for plan, answer in zip(scoring, ("first", "second"), strict=True):
+        trials = [trial for item in plan.load() for trial in plan.read(item).trials]
+        assert [trial.packet.selected_artifacts for trial in trials] == [(answer,)] * 8

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 
@@ -53,11 +55,12 @@ def test_concurrency_is_bounded_and_rows_keep_the_tasks_order(live, navfit, rows
 @pytest.mark.parametrize(
     ("answer", "words"),
     [
+        ("{'task_id': 'b', 'selected_artifacts': ['a.py']}", "for another task"),
         ("None", "found null"),
         ("'a.py'", "expected a list"),
         ("[['a.py']]", "expected an id"),
         ("{'selected': []}", "did you mean 'selected_rows'"),
-        ("{'meta': 3}", "expected a table"),
+        ("{'meta': 3}", "meta: expected"),
         ("[object()]", "not JSON data"),
         ("['\\ud800']", "not JSON data"),
         ("fail(OSError('\\ud800'))", "OSError"),
@@ -71,3 +74,37 @@ def test_rubbish_fails_only_its_task(live, navfit, rows, answer, words):
     result = navfit("run", "--json")
     assert (result.status, result.tasks["b"]["sufficiency_status"]) == (1, "pass")
     assert "route_error" in str(result.tasks["a"]) and words in rows()[0]["error"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["fail(KeyError(id))", "fail(OSError(f'no {id!r}'))", "{'error': 'denied'}", "'<html>'"],
+)
+def test_a_router_that_answers_nothing_is_given_up(live, navfit, calls, answer):
+    live("abcdefghijk", answer=answer)
+    navfit("capture").refused("answered none of its first 5 calls")
+    assert calls() == "start a b c k g stop" and not list(Path("navfit-out").iterdir())
+
+
+def test_hard_tasks_at_the_start_are_no_outage(live, navfit, rows):
+    live("abcdefghijk", answer="1 / 0 if id < 'j' else []")
+    assert navfit("run").status == 1
+    assert [row["wall_ms"] is None for row in rows()] == [True] * 9 + [False] * 2
+
+
+def test_a_long_reply_is_read_while_no_call_is_under_way(live, navfit, write, calls):
+    live("abcd", concurrency=2, answer="work(id)")
+    reading = """
+async def work(id):
+    await in_flight(asyncio.sleep(0 if id == 'a' else 0.05))
+    return [f'{n}.py' for n in range(20_000 if id == 'a' else 1)]
+
+def reader(source):
+    def read(reply):
+        assert len(reply) == 1 or not under_way
+        return reply
+    return read
+"""
+    plugin = Path("scripted.py").read_text().replace(", scripted)", ", scripted, reader=reader)")
+    write("scripted.py", plugin + reading)
+    assert navfit("capture").out.startswith("live: 4 packets in navfit-out/live.packets.jsonl, st")

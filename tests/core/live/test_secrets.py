@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from navfit_core.live.secrets import Secrets
+from navfit_core.base.secrets import Secrets
 
 SECRET = 'q7Zp/+x"9 kLm3RtVw'
 
@@ -19,15 +19,17 @@ SECRET = 'q7Zp/+x"9 kLm3RtVw'
         *(base64.b64encode(f"{user}:{SECRET}".encode()).decode() for user in ("a", "ab", "abc")),
     ],
 )
-def test_an_echo_is_hidden_in_each_spelling(echo):
-    hidden = Secrets.of({"PASS": SECRET}).hide({echo: [f"saw {echo}", 1]})
+def test_an_echo_is_hidden_in_each_spelling(echo, monkeypatch):
+    monkeypatch.setenv("PASS", SECRET)
+    hidden = Secrets.of().hide({echo: [f"saw {echo}", 1]})
     assert json.dumps(hidden).count("${PASS}") == 2 and "kLm3" not in json.dumps(hidden)
 
 
 def test_short_and_ordinary_values_leave_ids_alone(monkeypatch):
     monkeypatch.setenv("SOME_FOLDER", "src/parser")
     monkeypatch.setenv("SORT_KEY", "name")
-    assert Secrets.of({"TOP": "10"}).hide(["src/parser/name10.py"]) == ["src/parser/name10.py"]
+    monkeypatch.setenv("TOP", "10")
+    assert Secrets.of({"k": "${TOP}"}).hide(["src/parser/name10.py"]) == ["src/parser/name10.py"]
 
 
 @pytest.mark.parametrize("name", ["NAMED", "UNNAMED_API_KEY"])
@@ -52,10 +54,62 @@ def test_no_secret_is_written_or_shown(live, navfit, monkeypatch, name, answer):
     assert f"${{{name[:4]}" in everything and "q7Zp" not in everything
 
 
-def test_a_hidden_id_is_warned_of(live, navfit, monkeypatch):
-    monkeypatch.setenv("FILE", "a.py")
-    live("a", answer="['${FILE}']")
-    assert "recorded and scored as ${NAME}" in navfit("run").err
+@pytest.mark.parametrize(
+    ("value", "gold", "returned"),
+    [
+        ("postgres", "db/postgres.py", "db/postgres.py"),
+        ("postgres", "db/postg*", "db/postgres.py"),
+        ("postgres", "postgres", "postgres"),
+        ("acme_corp_2", "acme_corp_2/a.py", "acme_corp_2/a.py"),
+        ("q7Zp-kLm3RtVw", "db/*", "db/q7Zp-kLm3RtVw"),
+    ],
+)
+def test_hiding_changes_no_score_live_or_offline(
+    live, navfit, write, monkeypatch, value, gold, returned
+):
+    live(answer=f"[{returned!r}, 'other']")
+    write("tasks.jsonl", [{"task_id": "a", "expected_artifacts": gold}])
+    with monkeypatch.context() as patch:
+        patch.setenv("POSTGRES_PASSWORD", value)
+        online = navfit("run", "--json")
+    offline = navfit("run", "tasks.jsonl", "navfit-out/live.packets.jsonl", "--json")
+    assert online.status == offline.status == 0
+    assert online.suite["summary"] == offline.suite["summary"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("DATABASE_URL", "postgres://app:{}@db/x"),
+        ("REDIS_URL", "redis://:{}@db"),
+        ("CONNECTION", "Server=db;Password={};User=app"),
+        *((name, "{}") for name in ("GH_PAT", "DB_PASS", "SECRET_KEY_BASE", "API_KEY_2")),
+        *((name, "{}") for name in ("PGPASSWORD", "MYSQL_PWD", "npm_config_authToken")),
+    ],
+)
+def test_what_the_environment_holds_under_any_usual_name(monkeypatch, name, value):
+    monkeypatch.setenv(name, value.format("hunter2"))
+    assert "hunter2" not in Secrets.of().hide("it was hunter2.")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"env": {"API_KEY": "q7Zp-kLm3"}},
+        {"headers": {"Authorization": "Bearer q7Zp-kLm3"}},
+        {"url": "http://localhost/?k=1&access_token=q7Zp-kLm3"},
+        {"argv": ["search", "--api-key", "q7Zp-kLm3"]},
+        {"argv": ["search", "--token=q7Zp-kLm3"]},
+        {"argv": ["curl", "-H", "Authorization: Bearer q7Zp-kLm3"]},
+    ],
+)
+def test_what_a_config_writes_out(options):
+    assert "q7Zp" not in Secrets.of(options).hide("refused q7Zp-kLm3")
+
+
+def test_a_value_that_was_cut_short_is_hidden_too(monkeypatch):
+    monkeypatch.setenv("PASS", SECRET)
+    assert Secrets.of().hide(f"found {SECRET[:14]}…") == "found ${PASS}…"
 
 
 @pytest.mark.parametrize("value", [None, ""])

@@ -54,7 +54,7 @@ def check_faults(ask):
     """Each prompt's error has the words; `hang` times out; and the router answers afterwards."""
 
     def check(errors, **router):
-        packets = ask([*errors, "hang", "ok"], timeout_ms=1500, max_output_mb=0.5, **router)
+        packets = ask(["ok", *errors, "hang", "ok"], timeout_ms=1500, max_output_mb=0.5, **router)
         for prompt, words in errors.items():
             assert packets[prompt]["kind"] == "route_error", (prompt, packets[prompt])
             assert words in packets[prompt]["error"], (prompt, packets[prompt])

@@ -109,8 +109,26 @@ def test_a_capture_killed_halfway_resumes(suite, navfit, write, eventually, all_
     assert first.returncode in (130, -signal.SIGKILL)
     all_ended(3)
     write("go", "")
-    assert navfit("run").status == 0
+    assert navfit("capture").status == 0
     asked = [bytes.fromhex(word).decode() for word in Path("asked").read_text().split()]
     rows = Path("navfit-out/live.packets.jsonl").read_text().splitlines()
     assert asked == ["a", "b", "wait", "wait", "c"]
     assert [json.loads(row)["task_id"] for row in rows] == list("0123")
+
+
+def test_a_daemon_that_keeps_the_pipes_does_not_hold_up_the_answer(ask, write):
+    daemon = (
+        "import subprocess as s; s.Popen(['sleep', '3'], start_new_session=True); print('ok.py')"
+    )
+    packets = ask(["a"], use="command", argv=[sys.executable, "-Sc", daemon], timeout_ms=2500)
+    assert packets["a"]["kind"] == "pass"
+
+
+def test_a_log_line_is_no_id(ask):
+    packet = ask(["a"], use="command", argv=["printf", 'INFO loading\n["ok.py"]\n'])["a"]
+    assert packet["kind"] == "route_error" and "standard error" in packet["error"]
+
+
+def test_a_command_that_never_answers_is_soon_given_up(suite, navfit):
+    suite(list("abcdefghij"), use="command", argv=["sleep", "9"], timeout_ms=50)
+    navfit("run").refused("answered none of its first 5 calls", "no reply in 50 ms")

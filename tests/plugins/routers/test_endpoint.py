@@ -1,7 +1,9 @@
 import gzip
 import json
 import threading
+import time
 from contextlib import suppress
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
@@ -14,8 +16,35 @@ OK = {"data": {"hits": [{"path": "ok.py"}, {"path": "b.py"}]}}
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.calls.append((body.get("task_prompt"), time.monotonic()))
         with suppress(ConnectionError):
-            self.answer(body.get("task_prompt"), body)
+            if "jsonrpc" in body:
+                self.answer_mcp(body)
+            elif not self.refuses():
+                self.answer(body.get("task_prompt"), body)
+
+    def refuses(self):
+        """By the next of the test's `refusals`: a status and headers, or 0 to hang up."""
+        refusal = self.server.refusals.pop(0) if self.server.refusals else None
+        if refusal:
+            self.send(refusal[0], b"later", refusal[1])
+        return refusal is not None
+
+    def answer_mcp(self, message):
+        results = {
+            "initialize": {
+                "protocolVersion": "2025-06-18",
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": "old", "version": "1"},
+            },
+            "tools/list": {"tools": [{"name": "search", "inputSchema": {"type": "object"}}]},
+            "tools/call": {"content": [], "structuredContent": OK | {"snippet": "\ud83d"}},
+        }
+        if message["method"] not in results:
+            self.send(400 if "id" in message else 202, b"")
+        elif message["method"] != "tools/call" or not self.refuses():
+            reply = {"jsonrpc": "2.0", "id": message["id"], "result": results[message["method"]]}
+            self.send(200, reply, {"content-type": "application/json"})
 
     def do_GET(self):
         parts = urlsplit(self.path)
@@ -33,6 +62,8 @@ class Handler(BaseHTTPRequestHandler):
         elif prompt != "crash":
             replies = {
                 "ok": (200, OK),
+                "odd": (200, OK | {"snippet": "\ud83d", "score": float("nan")}),
+                "lines": (200, b'{"path":"ok.py"}\n', {"content-type": "application/x-ndjson"}),
                 "none": (200, {"data": {"hits": []}}),
                 "null": (200, {"data": {"hits": None}}),
                 "no content": (204, b""),
@@ -59,13 +90,19 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def url():
+def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.over = threading.Event()
+        server.calls, server.refusals = [], []
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield f"http://127.0.0.1:{server.server_port}"
+        yield server
         server.over.set()
         server.shutdown()
+
+
+@pytest.fixture
+def url(server):
+    return f"http://127.0.0.1:{server.server_port}"
 
 
 def test_each_fault_fails_its_task(check_faults, url):
@@ -79,7 +116,7 @@ def test_each_fault_fails_its_task(check_faults, url):
         "flood": "over 0.5 MB",
         "bomb": "over 0.5 MB",
     }
-    check_faults(errors, use="http", url=url, fields=FIELDS)
+    check_faults(errors, use="http", url=url, fields=FIELDS, retries=0)
 
 
 def test_the_deadline_is_for_the_whole_call(ask, url):
@@ -127,3 +164,83 @@ def test_a_bad_address_is_a_config_error(suite, navfit, address):
 def test_a_header_is_one_line(suite, navfit, refusing):
     suite(["a"], use="http", url=refusing, headers={"a": "b\nc: d"})
     navfit("run").refused("one line")
+
+
+def test_what_servers_really_send_is_read(ask, url):
+    assert ask(["odd"], use="http", url=url, fields=FIELDS)["odd"]["kind"] == "pass"
+    assert ask(["lines"], use="http", url=url)["lines"]["kind"] == "pass"
+
+
+@pytest.fixture(
+    params=[{"use": "http"}, {"use": "mcp", "tool": "search", "arguments": {}}], ids=str
+)
+def either(request, url):
+    return request.param | {"url": url, "fields": FIELDS}
+
+
+def test_a_loopback_call_takes_no_proxy(ask, either, refusing, monkeypatch):
+    for name in ("http_proxy", "HTTP_PROXY", "all_proxy"):
+        monkeypatch.setenv(name, refusing)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    assert ask(["ok"], **either)["ok"]["kind"] == "pass"
+
+
+@pytest.mark.parametrize("refusal", [(429, {}), (502, {}), (504, {}), 0], ids=str)
+def test_a_busy_server_is_asked_again(ask, server, either, refusal):
+    server.refusals += [refusal]
+    packet = ask(["ok"], **either)["ok"]
+    assert (packet["kind"], packet["meta"]["capture"]["retries"]) == ("pass", 1)
+    assert ask.result.suite["details"]["router"]["retry_count"] == 1
+    assert "1 call took 1 more attempt" in ask.result.err
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_is_honoured_and_is_no_part_of_the_time(ask, server, url, as_date):
+    began, waits = time.time(), {"retry-after": formatdate(time.time() + 2) if as_date else "1"}
+    server.refusals += [(429, waits)]
+    packet = ask(["ok"], use="http", url=url, fields=FIELDS, timeout_ms=900)["ok"]
+    assert packet["kind"] == "pass" and packet["wall_ms"] < 900 and time.time() - began >= 1
+
+
+@pytest.mark.parametrize(
+    ("refusal", "count", "words"),
+    [
+        ((503, {}), 3, "HTTP 503"),
+        ((429, {"retry-after": "3600"}), 1, "a wait of 3,600 s"),
+        ((500, {}), 1, "HTTP 500"),
+    ],
+)
+def test_trying_again_has_its_limits(ask, server, url, refusal, count, words):
+    server.refusals += [refusal] * 9
+    packet = ask(["ok"], use="http", url=url)["ok"]
+    assert words in packet["error"] and packet["wall_ms"] is None and len(server.calls) == count
+
+
+def test_a_call_that_timed_out_is_not_repeated(ask, server, url):
+    assert ask(["hang"], use="http", url=url, timeout_ms=500)["hang"]["kind"] == "route_timeout"
+    assert len(server.calls) == 1
+
+
+def test_rate_holds_over_all_lanes(ask, server, url):
+    began = time.monotonic()
+    ask(list("abcdef"), use="http", url=url, rate=10, concurrency=3)
+    assert len(server.calls) == 6 and server.calls[-1][1] - began >= 0.5
+
+
+def test_a_wrong_token_stops_the_run(suite, navfit, server, either):
+    server.refusals += [(401, {})] * 150
+    suite(["ok"] * 150, **either)
+    navfit("run").refused("answered none of its first 5 calls", "HTTP 401")
+    assert len(server.refusals) == 145
+
+
+def test_the_report_names_the_router_without_its_secrets(ask, url, monkeypatch):
+    monkeypatch.setenv("MINE", "s3cr3t/value")
+    address = url.replace("//", "//app:pa55word@") + "/?api_key=k3y-k3y-k3y&k=5"
+    headers = {"X-Own": "abc", "X-Mine": "${MINE}"}
+    ask(["ok"], use="http", url=address, body={"k": 5}, headers=headers)
+    about = ask.result.suite["details"]["router"]
+    assert about["url"] == url.replace("//", "//app:${url}@") + "/?api_key=${api_key}&k=5"
+    assert about["body"] == {"k": 5}
+    assert about["headers"] == {"X-Own": "${hidden}", "X-Mine": "${MINE}"}

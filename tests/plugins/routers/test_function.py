@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 MOODS = {"use": "python", "function": "moods:answer", "arguments": ["{task_prompt}"]}
@@ -79,3 +81,48 @@ def test_a_function_that_cannot_load_is_a_config_error(suite, navfit, write, opt
     write("dies.py", "import os; os._exit(7)")
     suite(["a"], **MOODS | options)
     navfit("run").refused("navfit.toml:", words)
+
+
+def test_debug_shows_the_traceback_and_what_was_printed(suite, navfit, write, monkeypatch):
+    monkeypatch.setenv("API_KEY", "s3cr3t-value")
+    write(
+        "find.py",
+        "import os\nprint('loading')\n"
+        "def inner(prompt):\n    return {'a': ['ok.py']}[prompt]\n"
+        "def find(prompt):\n    print('asked with', os.environ['API_KEY'])\n"
+        "    return inner(prompt)\n",
+    )
+    suite(["a", "b"], use="python", function="find:find", arguments=["{task_prompt}"])
+    shown = navfit("run", "--debug").err
+    assert "live: start-up: loading\nlive: 0: asked with ${API_KEY}\n" in shown
+    assert "live: 1: Traceback" in shown and "line 7, in find" in shown
+    assert "worker.py" not in shown and "s3cr3t" not in shown
+    assert "loading" not in navfit("run").err
+
+
+def test_a_mapped_reply_that_says_it_failed_is_an_error(ask, write):
+    reply = {"hits": [{"path": "ok.py", "snippet": "\ud83d"}], "error": "3 of 4 shards failed"}
+    write("find.py", f"def find(request):\n    return {reply!a}\n")
+    router = {"use": "python", "function": "find:find"}
+    packet = ask(["a"], fields={"selected_artifacts": "hits.path"}, **router)["a"]
+    assert (packet["kind"], packet["error"]) == ("route_error", "3 of 4 shards failed")
+    fields = {"selected_artifacts": "hits.path", "meta": {"said": "error"}}
+    packet = ask(["a"], fields=fields, **router)["a"]
+    assert (packet["kind"], packet["meta"]["said"]) == ("pass", "3 of 4 shards failed")
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"fields": {"selected_artifact": "x"}}, "did you mean 'selected_artifacts'"),
+        ({"fields": {"expected_artifacts": "x"}}, "unknown field"),
+        ({"fields": {"summary": 3}}, "expected a name"),
+        ({"pattern": "("}, "not a regular expression"),
+        ({"pattern": "(a)(b)"}, "has 2 groups"),
+        ({"pattern": "a", "fields": {"summary": "x"}}, "not both"),
+    ],
+)
+def test_a_bad_mapping_costs_no_call(suite, navfit, options, words):
+    suite(["a"], **MOODS | options)
+    navfit("run").refused("navfit.toml:", words)
+    assert not Path("asked").exists()

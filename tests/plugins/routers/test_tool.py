@@ -4,9 +4,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from mcp.types import CallToolResult
-
-from navfit_plugins.routers.mcp_session import reply_of
 
 SEARCH = {"use": "mcp", "tool": "search", "arguments": {"query": "{task_prompt}"}}
 ECHO = {
@@ -62,7 +59,7 @@ def test_streamable_http(ask, check_faults, url, awkward):
     check_echo(ask, awkward, url=url)
     errors = {"raise": "reported an error", "rubbish": "reported an error", "flood": "over 0.5 MB"}
     check_faults(errors, url=url, **SEARCH)
-    packets = ask(["ok", "crash"], url=url, **SEARCH)
+    packets = ask(["ok", "crash"], url=url, retries=0, **SEARCH)
     assert [packet["kind"] for packet in packets.values()] == ["pass", "route_error"]
 
 
@@ -95,24 +92,11 @@ def test_a_server_that_cannot_serve_is_a_config_error(suite, navfit, options, wo
     navfit("run").refused("navfit.toml:", words)
 
 
-def text(words):
-    return {"type": "text", "text": words}
+def test_a_server_that_exits_at_the_probe_gets_the_older_handshake(ask):
+    assert ask(["a"], argv=[*OLD, "strict"], **SEARCH)["a"]["kind"] == "pass"
 
 
-@pytest.mark.parametrize(
-    ("result", "fields", "reply"),
-    [
-        ({"content": [text("a\nb"), text("c")]}, None, ["a", "b", "c"]),
-        ({"content": []}, None, []),
-        ({"content": [text("x")], "structuredContent": {"result": "a\nb"}}, None, ["a", "b"]),
-        ({"content": [], "structuredContent": {"result": [1]}}, {"x": "result"}, {"result": [1]}),
-        ({"content": [text('{\n"p": 1}'), text('{"p": 2}')]}, {"x": "p"}, [{"p": 1}, {"p": 2}]),
-        (
-            {"content": [{"type": "resource_link", "name": "n", "uri": "doc://a"}]},
-            None,
-            ["doc://a"],
-        ),
-    ],
-)
-def test_forms_of_a_result(result, fields, reply):
-    assert reply_of(CallToolResult.model_validate(result), fields) == reply
+def test_half_a_character_is_read_and_rubbish_is_an_error_at_once(ask):
+    packets = ask(["half", "torn", "a"], argv=OLD, **SEARCH)
+    assert [packet["kind"] for packet in packets.values()] == ["pass", "route_error", "pass"]
+    assert "not valid MCP" in packets["torn"]["error"]

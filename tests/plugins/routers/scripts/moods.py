@@ -40,7 +40,7 @@ def answer(prompt):
         print("log\n" * 100_000, file=sys.stderr)
     if prompt == "secret":
         raise PermissionError(os.environ["GIVEN"])
-    return {"flood": ["x" * 2**20], "rubbish": {"hits": 1}}.get(prompt, ["ok.py"])
+    return {"flood": ["x" * 2**20], "rubbish": {"hits": [1]}}.get(prompt, ["ok.py"])
 
 
 if __name__ == "__main__":

@@ -18,10 +18,15 @@ def result_of(method, params):
     if method == "initialize":
         return HELLO
     if method == "tools/list":
-        return {"tools": [TOOL]} if params.get("cursor") else {"tools": [], "nextCursor": "2"}
+        return {"tools": [TOOL]} if "cursor" in params else {"tools": [], "nextCursor": ""}
     query = params["arguments"]["query"]
     while query == "endless":
         print("x" * 1000, end="")
+    if query == "half":
+        return {"content": [], "structuredContent": {"result": ["ok.py"]}, "x": ["\ud83d", 1e999]}
+    if query == "torn":
+        print('{"jsonrpc": "2.0", "result": {"conte', flush=True)
+        sys.stdin.read()
     if query == "malformed":
         return {"content": os.environ.get("GIVEN", 3)}
     return {"content": [{"type": "text", "text": json.dumps(moods.answer(query))}]}
@@ -30,6 +35,8 @@ def result_of(method, params):
 print("a banner, where it does not belong")
 for line in sys.stdin:
     if "id" in (message := json.loads(line)):
+        if message["method"] == "server/discover" and "strict" in sys.argv:
+            sys.exit("unknown method")
         try:
             reply = {"result": result_of(message["method"], message.get("params") or {})}
         except Exception as error:

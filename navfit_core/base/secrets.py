@@ -1,0 +1,195 @@
+"""Which values are secrets, and keeping them out of what navfit prints and writes."""
+
+import base64
+import json
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+from urllib.parse import quote, quote_plus, unquote
+
+import attrs
+
+REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
+"""`${NAME}`: how a config names a variable, and how a hidden value is written."""
+UNNAMED = "${hidden}"
+
+_SECRET_NAME = re.compile(
+    r"(KEY|TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|COOKIE|WEBHOOK|_PWD)S?(?![A-Z])"
+    r"|(?<![A-Z])(PASS|PAT|PW|AUTH|AUTHORIZATION|DSN|SIG|SIGNATURE)(?![A-Z])"
+)
+_SAYS_WHERE = re.compile(r"[_-](FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|HOST|TYPE|METHOD)$")
+_URL_USER = re.compile(r"://([^\s/:@]*)(?::(?!\d+[/?])(\S+))?@")
+_ASSIGNMENT = re.compile(r"(?<![\w-])([\w-]+)(?:=|: )((?:Bearer |Basic )?[^\s&;]+)")
+
+# Credentials that show what they are, as in a log from another machine. Group 1 is the secret.
+_SHAPES = re.compile(
+    r"""://[^\s/:@"']*:(?![$<{])([^\s/"']+)@"""
+    r"""|(?:Bearer|uthorization: (?:Basic|[Tt]oken)) ((?=[\w.~+/-]*[\dA-Z])[\w.~+/-]{16,}=*)"""
+    r"|\b(gh[pousr]_[A-Za-z\d]{30,}|github_pat_\w{30,}|sk-(?:ant|proj)-[\w-]{30,})",
+    re.ASCII,
+)
+_SHAPE_MARKS = ["://", "Bearer ", "uthorization: ", "github_pat_", "sk-ant-", "sk-proj-"]
+_SHAPE_MARKS += [f"gh{kind}_" for kind in "pousr"]
+
+# Shorter text is too likely to be there by chance.
+_SHORTEST_NAMED, _SHORTEST_GUESSED = 4, 6
+_HEAD = 12
+"""So much of a value's start gives it away, where a text was cut short."""
+_WORD = re.compile(r"[a-z]{,10}|.{,5}")
+_JOINED_BEFORE, _JOINED_AFTER = re.compile(r"(?<=[\w/-])|(?<=\w\.)"), re.compile(r"[\w/-]|\.\w")
+_FIELD_NAME = re.compile("[a-z_]+")
+
+
+def is_secret_name(name: str) -> bool:
+    """Of a variable, a header, an option or a URL's parameter."""
+    return bool(_SECRET_NAME.search(name.upper())) and not _SAYS_WHERE.search(name.upper())
+
+
+class _Span(NamedTuple):
+    start: int
+    end: int
+    instead: str
+
+
+@attrs.frozen(slots=False)
+class Secrets:
+    """Writes `${NAME}` wherever a secret's value stands."""
+
+    _names: Mapping[str, str] = attrs.field(repr=False)
+    """From each spelling of each value."""
+    _by_shape: bool = True
+
+    @classmethod
+    def of(cls, options: Any = None) -> "Secrets":
+        """Those of the environment, and those that a config's options write or refer to."""
+        guessed = [*_found_in(dict(os.environ), ""), *_found_in(options, "hidden")]
+        named = [(n, os.environ.get(n, "")) for n in REFERENCE.findall(repr(options))]
+        names: dict[str, str] = {}
+        for found, shortest in ((named, _SHORTEST_NAMED), (guessed, _SHORTEST_GUESSED)):
+            for name, value in found:
+                if len(value) >= shortest and not _is_setting(value):
+                    for spelling in _spellings(value):
+                        if len(spelling) >= shortest:
+                            names.setdefault(spelling, re.sub(r"\W", "_", name.lstrip("-")))
+        return cls(names)
+
+    def for_evidence(self, public: str) -> "Secrets":
+        """For what is yet to be scored against `public`, which is no secret to whoever scores it.
+
+        A document may well quote a made-up credential, so only known values are hidden.
+        """
+        public = public.casefold()
+        names = {text: name for text, name in self._names.items() if text.casefold() not in public}
+        return Secrets(names, by_shape=False)
+
+    def may_be_in(self, encoded: bytes) -> bool:
+        """A quick search of JSON. Where it is false, `hide` would change nothing."""
+        return any(mark in encoded for mark in self._marks)
+
+    @cached_property
+    def _marks(self) -> set[bytes]:
+        heads = [spelling[:_HEAD] for spelling in self._names]
+        if self._by_shape:
+            heads += _SHAPE_MARKS
+        return {json.dumps(h, ensure_ascii=False)[1:-1].encode(errors="replace") for h in heads}
+
+    def hide(self, value: Any, keep: Collection[str] = ()) -> Any:
+        """Text, or a JSON value, without the secrets. The names in `keep` stay whole."""
+        if isinstance(value, str):
+            return self._hide_text(value, keep)
+        if isinstance(value, list | tuple):
+            return [self.hide(item, keep) for item in value]
+        if isinstance(value, dict):
+            return {self._hide_key(k, keep): self.hide(item, keep) for k, item in value.items()}
+        return value
+
+    def _hide_key(self, key: Any, keep: Collection[str]) -> Any:
+        return key if _FIELD_NAME.fullmatch(str(key)) else self.hide(key, keep)
+
+    def _hide_text(self, text: str, keep: Collection[str]) -> str:
+        spans = sorted(self._spans(text), key=lambda span: (span.start, -span.end))
+        if not spans:
+            return text
+        kept = [hit.span() for hit in REFERENCE.finditer(text)]
+        kept += [(at, at + len(name)) for name in keep if name for at in _places(name, text)]
+        parts, done = [], 0
+        for span in spans:
+            if any(start <= span.start and span.end <= end for start, end in kept):
+                continue
+            if span.start >= done:
+                parts += [text[done : span.start], span.instead]
+            done = max(done, span.end)
+        return "".join(parts) + text[done:]
+
+    def _spans(self, text: str) -> Iterator[_Span]:
+        for spelling, name in self._names.items():
+            if spelling[:_HEAD] not in text:
+                continue
+            for start in _places(spelling[:_HEAD], text):
+                there = text[start : start + len(spelling)]
+                shared = os.path.commonprefix([spelling, there])  # noqa: RUF071
+                end = start + len(shared)
+                if shared != spelling and not text.startswith(("…", " …", "..."), end):
+                    continue
+                # The password `postgres` is not what `db/postgres.py` gives away.
+                joined = _JOINED_BEFORE.match(text, start) or _JOINED_AFTER.match(text, end)
+                if not (joined and _WORD.fullmatch(spelling)):
+                    yield _Span(start, end, f"${{{name}}}")
+        if self._by_shape:
+            for hit in _SHAPES.finditer(text):
+                yield _Span(*hit.span(hit.lastindex or 0), UNNAMED)
+
+
+def same_but_for_secrets(one: str, other: str) -> bool:
+    """Whether two texts may be one, written down where different values were hidden."""
+    for hidden, plain in ((one, other), (other, one)):
+        first, *rest = REFERENCE.split(hidden)[::2]
+        if rest and re.fullmatch(".+?".join(map(re.escape, [first, *rest])), plain, re.DOTALL):
+            return True
+    return one == other
+
+
+def _places(part: str, text: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(part, at + 1)) >= 0:
+        yield at
+
+
+def _found_in(value: Any, name: str) -> Iterator[tuple[str, str]]:
+    """(name, value) of each secret: under a secret's name, or inside an address or an argument."""
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from _found_in(item, str(key))
+    elif isinstance(value, list | tuple):
+        for before, item in pairwise(["", *value]):
+            is_flag = isinstance(before, str) and re.fullmatch(r"--[\w-]+", before)
+            yield from _found_in(item, before if is_flag else name)
+    elif isinstance(value, str):
+        found = [(name, value)] if is_secret_name(name) else []
+        found += [pair for pair in _ASSIGNMENT.findall(value) if is_secret_name(pair[0])]
+        for user, password in _URL_USER.findall(value):
+            if password or len(user) >= 16:  # a long user's name is a token
+                found += [(name, password or user), (name, unquote(password or user))]
+        for key, text in found:
+            if not REFERENCE.search(text):
+                yield key, re.sub(r"(?i)^(Bearer|Basic|Token) ", "", text)
+
+
+def _is_setting(value: str) -> bool:
+    """A limit such as MAX_TOKENS, or a path, which ids may start with."""
+    is_path = "/" in value and os.path.exists(value)  # noqa: PTH110
+    return is_path or (value.isdigit() and len(value) < 8) or value.lower() in ("true", "false")
+
+
+def _spellings(value: str) -> Iterator[str]:
+    """The forms in which a server or a traceback is likely to echo a value."""
+    data, in_json = os.fsencode(value), json.dumps(value)[1:-1]
+    yield from (value, repr(value)[1:-1], repr(data)[2:-1], in_json, in_json.replace("/", r"\/"))
+    yield from (quote(data), quote(data, safe=""), quote_plus(data))
+    yield from map(str.strip, value.splitlines())
+    for skip in range(3):  # Base64 depends on the offset, as after the user's name in Basic auth
+        if len(part := data[skip:]) >= 6:
+            yield base64.b64encode(part[: len(part) // 3 * 3]).decode()
