@@ -50,6 +50,7 @@ class Lane:
     _ask: Callable[[Any], Awaitable[Any]] | None = None
     _stack: AsyncExitStack = attrs.Factory(AsyncExitStack)
     _has_run: bool = False
+    _printed: list[str] = attrs.Factory(list)
 
     async def answer(self, task_id: str, request: Request) -> Outcome:
         """The last attempt. A timeout is never tried again, since it may have had its effect."""
@@ -140,7 +141,7 @@ class Lane:
 
     @contextmanager
     def _debugging(self, label: str) -> Iterator[list[str]]:
-        printed: list[str] = []
+        printed = self._printed  # always the same list, for tasks that the instance began earlier
         PRINTED.set(printed)
         try:
             yield printed
@@ -148,6 +149,7 @@ class Lane:
             if _log.isEnabledFor(logging.DEBUG):
                 for line in self.router.secrets.hide("".join(printed)).splitlines():
                     _log.debug("%s", printable(f"{self.name}: {label}: {line}"))
+            printed.clear()
 
 
 def _failed(error: BaseException, message: str) -> Outcome:

@@ -40,6 +40,7 @@ async def over_stdio(
             try:
                 while True:
                     if message := _message(await child.line()):
+                        child.show_printed()
                         await to_client.send(message)
             except ConnectionError as error:
                 lost(error)
