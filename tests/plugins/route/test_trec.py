@@ -126,14 +126,12 @@ def test_qrels_alone_ask_for_a_run(navfit, write):
     navfit("run", write("qrels.txt", QRELS)).refused("give both")
 
 
-def test_a_fault_far_into_a_run_names_its_line(scored, monkeypatch):
-    monkeypatch.setenv("NAVFIT_JIT", "always")
+def test_a_fault_far_into_a_run_names_its_line(scored):
     run = lines("q1", *range(150_000)) + "q1 Q0 d 1 x r\n"
     scored(QRELS, run).refused("run.txt:150001: score")
 
 
 def test_scattered_lines_and_small_batches_change_nothing(scored, monkeypatch):
-    monkeypatch.setenv("NAVFIT_JIT", "always")
     rng = random.Random(1)
     qrels = "".join(f"{q} 0 d{d} {d % 3}\n" for q in range(33) for d in range(0, 2000, 70))
     run = [f"{q} Q0 d{d % 1990} 0 {rng.randrange(300)} r\n" for q in range(30) for d in range(2000)]
@@ -178,6 +176,14 @@ def test_any_bytes_give_a_result_or_a_located_error(scored, noise, at, spoil_run
         result.refused(".txt")
     else:
         assert 0 <= result.suite["summary"]["RR"] <= 1
+
+
+def test_a_large_run_needs_no_compiler(write, navfit_process):
+    write("qrels.txt", "".join(f"{q} 0 {q} 1\n" for q in range(100)))
+    write("run.txt", "".join(lines(q, *range(1000)) for q in range(100)))
+    env = {"NAVFIT_JIT": "always", "PYTHONPROFILEIMPORTTIME": "1"}
+    result = navfit_process("run", "qrels.txt", "run.txt", env=env)
+    assert result.status == 0 and "numpy" in result.err and "numba" not in result.err
 
 
 def test_selftest_plants_only_what_a_run_can_hold(navfit, scored):

@@ -36,17 +36,14 @@ class Keys:
         return all(np.array_equal(left[mine], right[theirs]) for left, right in pairs)
 
 
-def repeats(keys: Keys) -> tuple[Ints, Ints] | None:
-    """Each id that equals an earlier one, and the first such. None if two hashes collide."""
+def repeats(keys: Keys) -> Ints | None:
+    """Each id that equals an earlier one. None if two hashes collide."""
     ordered = np.sort(keys.hashes)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     members, _ = _among(keys.hashes, repeated)
     _, firsts, groups = np.unique(keys.hashes[members], return_index=True, return_inverse=True)
     earliest = members[firsts[groups]]
-    later = members != earliest
-    if not keys.agree(members, keys, earliest):
-        return None
-    return members[later], earliest[later]
+    return members[members != earliest] if keys.agree(members, keys, earliest) else None
 
 
 def finds(selected: Keys, wanted: Keys) -> tuple[Ints, Ints] | None:

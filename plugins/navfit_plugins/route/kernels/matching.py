@@ -9,9 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navfit_core.kit import Kernel
+from navfit_plugins.route.kernels.equals import Keys, finds, repeats
+from navfit_plugins.route.kernels.texts import WIDEST
 
 Offsets = NDArray[np.int64]
 
+# Under this many selected ids, numpy's calls take longer than the kernel does uncompiled.
+_FEW = 50
 # Sparse tables, since each collision is a mispredicted branch.
 _ROOM = 6
 # A polynomial hash, kept to 31 bits so that Python's integers and numba's agree.
@@ -109,6 +113,12 @@ class Matches:
 
 def match(selected: Packed, wanted: Packed, is_prefix: NDArray[np.bool_], fold: bool) -> Matches:
     """A wanted id with `is_prefix` fits whatever starts with all but its last byte, the `*`."""
+    if (
+        len(selected) >= _FEW
+        and not is_prefix.any()
+        and (found := _exactly(selected, wanted, fold))
+    ):
+        return found
     distinct = np.zeros(len(selected.tasks) - 1, np.int64)
     rank, fit = np.zeros(len(selected), np.int64), np.full(len(selected), -1, np.int64)
     first, credit = np.zeros(len(wanted), np.int64), np.zeros(len(wanted), np.int64)
@@ -118,7 +128,7 @@ def match(selected: Packed, wanted: Packed, is_prefix: NDArray[np.bool_], fold: 
     )
     prefix_task = np.full(_longest(wanted.offsets) + 1, -1, np.int64)
     _match.run(
-        work_of(selected, wanted),
+        4 * (len(selected.data) + len(wanted.data)),  # hashing a byte takes Python four steps
         *(selected.data, selected.offsets, selected.tasks),
         *(wanted.data, wanted.offsets, wanted.tasks, is_prefix, fold),
         *(seen, known, prefix_task),
@@ -128,9 +138,26 @@ def match(selected: Packed, wanted: Packed, is_prefix: NDArray[np.bool_], fold: 
     return Matches(distinct, lengths, rank, fit, first, credit)
 
 
-def work_of(selected: Packed, wanted: Packed) -> int:
-    """In a kernel's steps: hashing a byte takes Python about four."""
-    return 4 * (len(selected.data) + len(wanted.data))
+def _exactly(selected: Packed, wanted: Packed, fold: bool) -> Matches | None:
+    """As the kernel would, with nothing to compile. None leaves the batch to it."""
+    if (width := max(_longest(selected.offsets), _longest(wanted.offsets))) > WIDEST:
+        return None
+    ids, judged = (Keys.of(s.data, s.offsets, s.tasks, width) for s in (selected, wanted))
+    if (repeated := repeats(ids)) is None or (found := finds(ids, judged)) is None:
+        return None
+    items, fits = found
+    counts, passed = np.diff(selected.tasks), np.searchsorted(repeated, selected.tasks)
+    rank = np.arange(1, len(selected) + 1)
+    rank -= np.repeat(selected.tasks[:-1], counts)
+    if fold and len(repeated):
+        rank -= np.searchsorted(repeated, np.arange(len(rank))) - np.repeat(passed[:-1], counts)
+    rank[repeated] = 0
+    is_new = rank[items] > 0
+    fit, first = np.full(len(selected), -1, np.int64), np.zeros(len(wanted), np.int64)
+    fit[items] = np.where(is_new, fits, -1) if fold else fits
+    first[fits[is_new]] = rank[items[is_new]]
+    distinct = counts - np.diff(passed)
+    return Matches(distinct, distinct if fold else counts, rank, fit, first, first.copy())
 
 
 def _longest(offsets: Offsets) -> int:

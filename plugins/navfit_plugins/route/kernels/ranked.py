@@ -1,35 +1,31 @@
 """Ranked metrics, from where each task's judged ids stand in its ranking."""
 
 import math
-from enum import IntEnum
+from enum import Enum, auto
 from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from navfit_core.kit import Kernel
-
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
-
-# Plain integers, since the kernel compares them.
-_P, _R, _SUCCESS, _COMPLETE, _RR, _AP, _NDCG, _RPREC, _BPREF, _JUDGED, _SET_P, _SET_F = range(12)
+Flags = NDArray[np.bool_]
 
 
-class Formula(IntEnum):
-    P = _P
-    R = _R
-    SUCCESS = _SUCCESS
-    COMPLETE = _COMPLETE
-    RR = _RR
-    AP = _AP
-    NDCG = _NDCG
-    RPREC = _RPREC
-    BPREF = _BPREF
-    JUDGED = _JUDGED
-    SET_P = _SET_P
-    SET_F = _SET_F
+class Formula(Enum):
+    P = auto()
+    R = auto()
+    SUCCESS = auto()
+    COMPLETE = auto()
+    RR = auto()
+    AP = auto()
+    NDCG = auto()
+    RPREC = auto()
+    BPREF = auto()
+    JUDGED = auto()
+    SET_P = auto()
+    SET_F = auto()
 
 
 @attrs.frozen
@@ -51,21 +47,90 @@ class Hits:
     ideal_tasks: Ints
     ideal: Floats
     """Each task's grades, highest first."""
-    work: int
-    """The size of the whole job, so that these kernels compile when the matching kernel does."""
 
 
 def evaluate(hits: Hits, formula: Formula, cutoff: int | None, level: float) -> Floats:
     """Each task's value, where grades from `level` up are relevant."""
-    out = np.zeros(len(hits.lengths))
-    _evaluate.run(
-        hits.work,
-        *(int(formula), cutoff or 1 << 62, float(level)),
-        *(hits.tasks, hits.rank, hits.grade, hits.credited, hits.repeated),
-        *(hits.distinct, hits.lengths),
-        *(hits.ideal_tasks, hits.ideal, out),
-    )
-    return out
+    task, ideal_task, size = _owners(hits.tasks), _owners(hits.ideal_tasks), len(hits.lengths)
+    depth = min(cutoff or 1 << 62, 1 << 62)
+    relevant = np.bincount(ideal_task[hits.ideal >= level], minlength=size)
+    within = hits.rank <= (relevant[task] if formula is Formula.RPREC else depth)
+    fitting = within & (hits.grade >= level)
+    finding = fitting & hits.credited
+    finder, rank = task[finding], hits.rank[finding]
+    found, at_least_one = np.bincount(finder, minlength=size), np.maximum(relevant, 1)
+
+    def places(flags: Flags) -> Ints:
+        """How many of each task's ranks have a flagged hit."""
+        owners, ranks = task[flags], hits.rank[flags]
+        opens = np.ones(len(owners), np.bool_)
+        opens[1:] = (owners[1:] != owners[:-1]) | (ranks[1:] != ranks[:-1])
+        return np.bincount(owners[opens], minlength=size)
+
+    match formula:
+        case Formula.P:
+            return places(finding) / depth
+        case Formula.R | Formula.RPREC:
+            return found / at_least_one
+        case Formula.SUCCESS:
+            return np.where(found > 0, 1.0, 0.0)
+        case Formula.COMPLETE:
+            return np.where(found == at_least_one, 1.0, 0.0)
+        case Formula.RR:
+            return _sums(finder, np.where(_ordinals(finder) == 1, 1 / rank, 0.0), size)
+        case Formula.AP:
+            # Where one id meets several needs, the nth need counts as no better than rank n.
+            nth = _ordinals(finder)
+            return _sums(finder, nth / np.maximum(rank, nth), size) / at_least_one
+        case Formula.NDCG:
+            gaining = within & hits.credited & (hits.grade > 0)
+            gain = _discounted(task[gaining], hits.grade[gaining], hits.rank[gaining], size)
+            place = _ordinals(ideal_task)
+            best = (hits.ideal > 0) & (place <= depth)
+            ideal = _discounted(ideal_task[best], hits.ideal[best], place[best], size)
+            return np.minimum(_shares(gain, ideal), 1.0)
+        case Formula.BPREF:
+            # trec_eval reads a negative grade as "pooled, not judged".
+            rejected = (hits.ideal >= 0) & (hits.ideal < level)
+            most = np.minimum(np.bincount(ideal_task[rejected], minlength=size), relevant)
+            passing = within & hits.credited & (hits.grade >= 0) & (hits.grade < level)
+            running = np.concatenate([[0], np.cumsum(passing)])
+            passed = np.minimum(
+                running[1:][finding] - running[hits.tasks[finder]], relevant[finder]
+            )
+            return _sums(finder, 1 - passed / np.maximum(most[finder], 1), size) / at_least_one
+        case Formula.JUDGED:
+            return _shares(places(within), np.minimum(hits.lengths, depth))
+        case Formula.SET_P:
+            return _shares(places(fitting & ~hits.repeated), hits.distinct)
+        case Formula.SET_F:
+            precision = _shares(places(fitting & ~hits.repeated), hits.distinct)
+            recall = found / at_least_one
+            return _shares(2 * precision * recall, precision + recall)
+
+
+def _owners(bounds: Ints) -> Ints:
+    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+
+
+def _ordinals(owners: Ints) -> Ints:
+    """Each item's place among those of its owner, from 1."""
+    return np.arange(1, len(owners) + 1) - np.searchsorted(owners, owners)
+
+
+def _sums(owners: Ints, values: Floats, size: int) -> Floats:
+    return np.bincount(owners, values, size).astype(np.float64)
+
+
+def _shares(parts: NDArray[Any], wholes: NDArray[Any]) -> Floats:
+    shares: Floats = np.divide(parts, wholes, out=np.zeros(len(parts)), where=wholes > 0)
+    return shares
+
+
+def _discounted(owners: Ints, grades: Floats, ranks: Ints, size: int) -> Floats:
+    # numpy's logarithm differs in its last bit from one processor to another.
+    places = (np.maximum(ranks, _ordinals(owners)) + 1).tolist()
+    return _sums(owners, grades / np.fromiter(map(math.log2, places), float, len(places)), size)
 
 
 def tie_extremes(hits: Hits, scores: Floats) -> tuple[Hits, Hits]:
@@ -73,9 +138,8 @@ def tie_extremes(hits: Hits, scores: Floats) -> tuple[Hits, Hits]:
 
     `scores` has one value for each place, task after task.
     """
-    first, last = np.empty_like(hits.rank), np.empty_like(hits.rank)
-    _tie_spans.run(hits.work, scores, hits.lengths, hits.tasks, hits.rank, first, last)
-    task = np.repeat(np.arange(len(hits.lengths)), np.diff(hits.tasks))
+    task = _owners(hits.tasks)
+    first, last = _tie_spans(scores, hits.lengths, task, hits.rank)
     # The hits of one selected id move together.
     opens = np.ones(len(task), bool)
     opens[1:] = (task[1:] != task[:-1]) | (hits.rank[1:] != hits.rank[:-1])
@@ -105,89 +169,12 @@ def tie_extremes(hits: Hits, scores: Floats) -> tuple[Hits, Hits]:
     return worst, reordered(np.where(earned > 0, -earned, -np.minimum(gain, 0)), first + before)
 
 
-@Kernel
-def _tie_spans(scores: Any, lengths: Any, tasks: Any, rank: Any, first: Any, last: Any) -> None:
+def _tie_spans(scores: Floats, lengths: Ints, task: Ints, rank: Ints) -> tuple[Ints, Ints]:
     """The first and last rank that share each hit's score."""
-    base = -1
-    for task in range(len(lengths)):
-        low = high = 0
-        for hit in range(tasks[task], tasks[task + 1]):
-            if rank[hit] > high:
-                low = high = rank[hit]
-                while low > 1 and scores[base + low - 1] == scores[base + low]:
-                    low -= 1
-                while high < lengths[task] and scores[base + high + 1] == scores[base + high]:
-                    high += 1
-            first[hit], last[hit] = low, high
-        base += lengths[task]
-
-
-@Kernel
-def _evaluate(
-    formula: int, cutoff: int, level: float,
-    tasks: Any, rank: Any, grade: Any, credited: Any, repeated: Any, distinct: Any, lengths: Any,
-    ideal_tasks: Any, ideal: Any, out: Any,
-) -> None:  # fmt: skip
-    for task in range(len(out)):
-        relevant, irrelevant, ideal_gain = 0, 0, 0.0
-        for index in range(ideal_tasks[task], ideal_tasks[task + 1]):
-            place = index - ideal_tasks[task] + 1
-            if ideal[index] >= level:
-                relevant += 1
-            elif ideal[index] >= 0:  # trec_eval reads a negative grade as "pooled, not judged"
-                irrelevant += 1
-            if formula == _NDCG and ideal[index] > 0 and place <= cutoff:
-                ideal_gain += ideal[index] / math.log2(place + 1)
-
-        depth = relevant if formula == _RPREC else cutoff
-        # Places, each counted once: the judged, the relevant, and those that found something new.
-        judged, fitting, finding = 0, 0, 0
-        last_judged, last_fitting, last_finding = 0, 0, 0
-        found, passed, gained, total = 0, 0, 0, 0.0
-        for hit in range(tasks[task], tasks[task + 1]):
-            if rank[hit] > depth:
-                break
-            if rank[hit] > last_judged:
-                judged, last_judged = judged + 1, rank[hit]
-            if grade[hit] >= level and not repeated[hit] and rank[hit] > last_fitting:
-                fitting, last_fitting = fitting + 1, rank[hit]
-            if not credited[hit]:
-                continue
-            # Where one id meets several needs, the nth need counts as no better than rank n.
-            if formula == _NDCG and grade[hit] > 0:
-                gained += 1
-                total += grade[hit] / math.log2(max(rank[hit], gained) + 1)
-            if grade[hit] < level:
-                if grade[hit] >= 0:
-                    passed += 1
-                continue
-            found += 1
-            if rank[hit] > last_finding:
-                finding, last_finding = finding + 1, rank[hit]
-            if formula == _AP or (formula == _RR and found == 1):
-                total += found / max(rank[hit], found)
-            elif formula == _BPREF:
-                total += 1 - min(passed, relevant) / max(min(irrelevant, relevant), 1)
-
-        recall = found / max(relevant, 1)
-        precision = fitting / max(distinct[task], 1)
-        if formula == _P:
-            out[task] = finding / cutoff
-        elif formula in (_R, _RPREC):
-            out[task] = recall
-        elif formula == _SUCCESS:
-            out[task] = 1.0 if found else 0.0
-        elif formula == _COMPLETE:
-            out[task] = 1.0 if found and found == relevant else 0.0
-        elif formula == _RR:
-            out[task] = total
-        elif formula in (_AP, _BPREF):
-            out[task] = total / max(relevant, 1)
-        elif formula == _NDCG:
-            out[task] = min(total / ideal_gain, 1.0) if total else 0.0
-        elif formula == _JUDGED:
-            out[task] = judged / max(min(lengths[task], cutoff), 1)
-        elif formula == _SET_P:
-            out[task] = precision
-        elif found:
-            out[task] = 2 * precision * recall / (precision + recall)
+    starts = np.cumsum(lengths) - lengths
+    opens = np.ones(len(scores) + 1, np.bool_)
+    np.not_equal(scores[1:], scores[:-1], out=opens[1:-1])
+    opens[starts] = True
+    edges, before = np.flatnonzero(opens), starts[task] - 1
+    after = np.searchsorted(edges, before + rank, "right")
+    return edges[after - 1] - before, edges[after] - 1 - before

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from navfit_core import Batch, Scorer, Trial
 from navfit_core.kit import Figure
 from navfit_plugins.route.gold.matching import matched
-from navfit_plugins.route.kernels.matching import Ranking, work_of
+from navfit_plugins.route.kernels.matching import Ranking
 from navfit_plugins.route.kernels.ranked import Hits, evaluate, tie_extremes
 from navfit_plugins.route.metrics.metric_names import KINDS, Metric, spelt
 from navfit_plugins.route.model import Judgements, RoutePacket
@@ -54,7 +54,6 @@ def _ranks(batch: Batch) -> _Ranks:
         lengths=matches.lengths,
         ideal_tasks=ids.wanted.tasks,
         ideal=ids.gains[np.lexsort((-ids.gains, task_of))],
-        work=work_of(ids.selected, ids.wanted),
     )
     unanswered = sum(trial.packet is None for trial in trials)
     skip = bool(batch.settings and batch.settings.missing == "skip")

@@ -1,9 +1,10 @@
+import attrs
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from navfit_plugins.route.kernels import matching
+from navfit_plugins.route.kernels import equals, matching
 from navfit_plugins.route.kernels.matching import Packed, Ranking, match
 
 ids = st.text("ab*é語", min_size=1, max_size=3)
@@ -53,6 +54,19 @@ def test_matches_equal_the_obvious_search(jit, batch, prefixes):
     assert fits == [v for each in expected for v in each["match"]]
 
 
+@given(batch=tasks, fold=st.booleans(), stem=st.sampled_from(["", "x" * 7, "x" * 126]))
+@pytest.mark.parametrize("multiplier", [equals._ODD, 0], ids=["hashed", "colliding"])
+def test_sorting_hashes_equals_the_kernel(monkeypatch, multiplier, batch, fold, stem):
+    monkeypatch.setattr(equals, "_ODD", multiplier)
+    sides = [Packed.of([[stem + id_ for id_ in task[side]] for task in batch]) for side in (0, 1)]
+    results = []
+    for few in (0, 1 << 30):
+        monkeypatch.setattr(matching, "_FEW", few)
+        matches = match(*sides, np.zeros(len(sides[1]), bool), fold)
+        results.append([column.tolist() for column in attrs.astuple(matches)])
+    assert results[0] == results[1]
+
+
 def test_one_task_never_finds_anothers_ids(jit):
     matches = run([["ab"], [], ["c"]], [["c"], ["ab"], ["a*"]])
     assert matches.first.tolist() == [0, 0, 0]
@@ -61,6 +75,7 @@ def test_one_task_never_finds_anothers_ids(jit):
 @pytest.mark.parametrize("star", ["", "*"])
 def test_comparisons_grow_with_the_ids_and_not_their_product(monkeypatch, star):
     monkeypatch.setenv("NAVFIT_JIT", "never")
+    monkeypatch.setattr(matching, "_FEW", 1 << 30)
     compared, same = [], matching._same
     monkeypatch.setattr(matching, "_same", lambda *pair: compared.append(1) or same(*pair))
     selected = [f"s/{number}/" for number in range(100_000)]

@@ -27,7 +27,6 @@ def hits_of(batch):
         lengths=np.array([len(ranking) for ranking, _ in batch], np.int64),
         ideal_tasks=np.array([*accumulate(map(len, ideals), initial=0)]),
         ideal=np.array([*chain(*ideals)], float),
-        work=0,
     )
 
 
@@ -69,7 +68,7 @@ def measured(hits, formula, cutoff, level):
 
 
 @given(batch=st.lists(tasks, max_size=4), **options)
-def test_each_formula_equals_its_definition(jit, batch, cutoff, level):
+def test_each_formula_equals_its_definition(batch, cutoff, level):
     expected = [oracle(*task, cutoff, level) for task in batch]
     for formula in Formula:
         values = measured(hits_of(batch), formula, cutoff, level)
@@ -77,7 +76,7 @@ def test_each_formula_equals_its_definition(jit, batch, cutoff, level):
 
 
 @given(batch=st.lists(tasks, min_size=1, max_size=3), data=st.data(), **options)
-def test_tie_ranges_are_the_extremes_over_every_order(jit, batch, data, cutoff, level):
+def test_tie_ranges_are_the_extremes_over_every_order(batch, data, cutoff, level):
     scores = [sorted(data.draw(st.integers(0, 2)) for _ in r)[::-1] for r, _ in batch]
     worst, best = tie_extremes(hits_of(batch), np.array([*chain(*scores)], float))
     outcomes = []

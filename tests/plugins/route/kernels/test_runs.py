@@ -1,14 +1,18 @@
 import math
+import re
 from itertools import pairwise
 
 import numpy as np
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from navfit_plugins.route.kernels.matching import Ranking
 from navfit_plugins.route.kernels.runs import in_order, scan
+from navfit_plugins.route.kernels.texts import WIDEST
 
-names = st.text("ab#é", min_size=1, max_size=3)
+# Within a word of eight bytes, across two, and on both sides of the widest that numpy takes.
+stems = st.sampled_from(["", "", "", "x" * 7, "x" * 126])
+names = st.builds(str.__add__, stems, st.text("ab#é\0", min_size=1, max_size=3))
 numbers = st.builds(
     lambda whole, point, tail: f"{whole}"[:point] + "." + f"{whole}"[point:] + tail,
     st.integers(-(10**18), 10**18),
@@ -30,12 +34,21 @@ def test_scanning_equals_splitting(rows, gap, end):
     lengths = np.diff([*scanned.starts, len(rows)])
     queries = [q.decode() for q, n in zip(scanned.queries, lengths, strict=True) for _ in range(n)]
     assert queries == [row[0] for row in rows]
-    assert all(one != other for one, other in pairwise(scanned.queries))
+    assert all(one != other or len(one) > WIDEST for one, other in pairwise(scanned.queries))
     assert ids_of(scanned.lines) == [row[2] for row in rows]
     assert scanned.lines.ranks.tolist() == [int(row[3]) for row in rows]
     left = iter(scanned.long_scores.decode().split(","))
     for score, row in zip(scanned.lines.scores, rows, strict=True):
         assert next(left) == row[4] if math.isnan(score) else score == float(row[4])
+
+
+@settings(max_examples=300)
+@given(texts=st.lists(st.text("0123456789" * 3 + "..-e/:é", min_size=1, max_size=19), min_size=1))
+def test_a_score_is_pythons_or_is_left_to_it(texts):
+    scores = scan("".join(f"q 0 d 1 {text} r\n" for text in texts).encode()).lines.scores
+    for text, score in zip(texts, scores, strict=True):
+        is_short = len(text.removeprefix("-")) <= 16 and re.fullmatch(r"-?(\d+\.?\d*|\.\d+)", text)
+        assert score == float(text) if is_short else math.isnan(score)
 
 
 @given(text=st.text("1.- \n\r#a\0", max_size=60))
