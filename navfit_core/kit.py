@@ -9,12 +9,22 @@ from navfit_core.base.percentile import interpolated, nearest_rank
 from navfit_core.base.structure import keys_of, reader_for, structure
 from navfit_core.base.text import counted, listed, printable, shown_number, sniff_encoding
 from navfit_core.base.toml import parse_toml
-from navfit_core.base.values import Count, Expected, Id, Ids, NonNegative, Positive, Share, Text
+from navfit_core.base.values import (
+    Count,
+    Expected,
+    Id,
+    Ids,
+    NonNegative,
+    Positive,
+    Share,
+    Text,
+    refuse_placeholder,
+)
 from navfit_core.model.calls import TryAgain, router_printed
 from navfit_core.model.family import Defect, Family, Live
 from navfit_core.model.records import Command, Follows, Router
 from navfit_core.model.report import Change, Check, Comparison, Difference
-from navfit_core.model.source import Part, Source
+from navfit_core.model.source import Part, Rows, Source
 from navfit_core.model.trial import Case, Figure, Notes, Row
 
 __all__ = [
@@ -42,6 +52,7 @@ __all__ = [
     "Positive",
     "Router",
     "Row",
+    "Rows",
     "Share",
     "Source",
     "Text",
@@ -61,6 +72,7 @@ __all__ = [
     "parse_toml",
     "printable",
     "reader_for",
+    "refuse_placeholder",
     "router_printed",
     "shown_number",
     "shown_path",

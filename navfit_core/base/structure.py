@@ -26,7 +26,7 @@ from cattrs.gen import make_dict_structure_fn, make_hetero_tuple_structure_fn, o
 
 from navfit_core.base.errors import InputError, Origin, Steps, choices
 from navfit_core.base.files import absolute
-from navfit_core.base.values import READERS, Expected, Reader
+from navfit_core.base.values import READERS, Expected, Reader, are_numbers
 
 T = TypeVar("T")
 
@@ -131,21 +131,65 @@ def _class_reader(kind: type) -> Reader:
         if field.default is not attrs.NOTHING and "read" not in field.metadata
     }
 
+    # cattrs gathers every problem of an object, at twice the cost of reading one that has none.
+    read_sound = _sound_reader(kind, fields, optional, ignored, strict)
+
     def reader(value: Any, _: Any) -> Any:
         if type(value) is not dict:
             if isinstance(value, kind):
                 return value
-            value = attrs.asdict(value) if attrs.has(type(value)) else _table(value)
-        if ignored and not ignored.isdisjoint(value):
-            value = {key: v for key, v in value.items() if key not in ignored}
-        if types.NoneType in map(type, value.values()):
-            value = {k: v for k, v in value.items() if v is not None or k not in optional}
-        return read(value, kind)
+            value = attrs.asdict(value) if attrs.has(type(value)) else _object(value)
+        try:
+            return read_sound(value)
+        except (cattrs.BaseValidationError, ValueError, KeyError, TypeError):
+            kept = {
+                key: each
+                for key, each in value.items()
+                if key not in ignored and (each is not None or key not in optional)
+            }
+        return read(kept, kind)
 
     return reader
 
 
-def _table(value: Any) -> dict[Any, Any]:
+def _sound_reader(
+    kind: type,
+    fields: Mapping[str, "attrs.Attribute[Any]"],
+    optional: set[str],
+    ignored: frozenset[str],
+    strict: bool,
+) -> Callable[[dict[Any, Any]], Any]:
+    """Calls each field's reader and then the class, and stops unworded at the first problem."""
+
+    @cache
+    def readers() -> dict[str, tuple[str, Reader, Any, bool]]:
+        """Not before the first use, since a class may hold itself."""
+        return {
+            key: (field.alias or field.name, _field_reader(field), field.type, key in optional)
+            for key, field in fields.items()
+        }
+
+    def read(value: dict[Any, Any]) -> Any:
+        known, arguments = readers(), {}
+        for key, each in value.items():
+            if key in known:
+                name, read_field, hint, has_default = known[key]
+                if each is not None or not has_default:
+                    arguments[name] = read_field(each, hint)
+            elif strict and key not in ignored:
+                raise KeyError(key)
+        return kind(**arguments)
+
+    return read
+
+
+def _field_reader(field: "attrs.Attribute[Any]") -> Reader:
+    hint: Any = field.type or Any
+    read: Reader = field.metadata.get("read") or reader_for(hint)
+    return read
+
+
+def _object(value: Any) -> dict[Any, Any]:
     if not isinstance(value, Mapping):
         raise Expected("a table", value)
     return dict(value)
@@ -154,7 +198,7 @@ def _table(value: Any) -> dict[Any, Any]:
 def _mapping_reader(kind: Any) -> Reader:
     key_kind, value_kind = get_args(kind) or (Any, Any)
     read: Reader = mapping_structure_factory(dict[key_kind, value_kind], _converter)  # type: ignore[valid-type]
-    return lambda value, _: read(_table(value), kind)
+    return lambda value, _: read(_object(value), kind)
 
 
 def _sequence_reader(kind: Any) -> Reader:
@@ -168,8 +212,11 @@ def _sequence_reader(kind: Any) -> Reader:
     elif Ellipsis not in arguments:
         factory, size = make_hetero_tuple_structure_fn, len(arguments)
     read = factory(kind, _converter)
+    of_numbers = get_args(kind) == (float, ...)
 
     def reader(value: Any, _: Any) -> Any:
+        if of_numbers and type(value) is list and are_numbers(value):
+            return tuple(value)
         if isinstance(value, str) and size is None and arguments[0] in (str, Path):
             value = [value]
         if not isinstance(value, list | tuple) or size not in (None, len(value)):
@@ -191,7 +238,7 @@ def _literal_reader(kind: Any) -> Reader:
 
 
 def _union_reader(kind: Any) -> Reader:
-    """Tries first the members of the value's own type, which is also where a fault is blamed."""
+    """Tries first the members of the value's own type, which is also where a problem is blamed."""
     # Sorted, since Python takes `A | B` and `B | A` for one type.
     members = sorted((each for each in get_args(kind) if each is not types.NoneType), key=str)
     nullable = len(members) < len(get_args(kind))

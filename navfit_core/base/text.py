@@ -5,32 +5,40 @@ import re
 
 from navfit_core.base.errors import Origin
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Left to guess freely, charset-normalizer misreads short Western text as other code pages.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 _UNPRINTABLE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 
 
 def sniff_encoding(head: bytes) -> str:
-    """The Unicode encoding that a file's first bytes show."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if len(head) >= 4 and head[0] and head[2] and not head[1] and not head[3]:
-        return "utf-16-le"
-    if len(head) >= 4 and head[1] and head[3] and not head[0] and not head[2]:
-        return "utf-16-be"
-    return "utf-8"
+    """UTF-8, UTF-16, UTF-32 or Windows-1252, by the start of some text. What is none is UTF-8."""
+    wide = b"\0" in head[:4]
+    if not wide and (head.startswith(codecs.BOM_UTF8) or _is_utf8(head)):
+        return "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else "utf-8"
+    from charset_normalizer import from_bytes
+
+    sample, candidates = (head[:4], _WIDE_ENCODINGS) if wide else (head, _ENCODINGS)
+    matches = from_bytes(sample, cp_isolation=candidates, threshold=1.0, preemptive_behaviour=False)
+    # Both byte orders can decode, and only the right one gives the syntax of a data file.
+    best = max(matches, key=lambda match: str(match)[:1].isascii(), default=None)
+    return codecs.lookup(best.encoding).name if best else "utf-8"
 
 
-def decode_text(data: bytes, file: str, encoding: str | None = None) -> str:
-    encoding = encoding or sniff_encoding(data[:4])
+def _is_utf8(head: bytes) -> bool:
+    """It may end in the middle of a character."""
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(head)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def decode_text(data: bytes, file: str) -> str:
+    """A TOML or JSON file, which must be in a Unicode encoding."""
+    encoding = sniff_encoding(data[:4]).replace("cp1252", "utf-8")
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:

@@ -1,6 +1,6 @@
 """What a loader is given, and what it may yield in place of a batch."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +18,31 @@ class Limits:
     """`[suite.limits]`: past one, input is refused before it can exhaust the machine."""
 
     record_mb: Positive = 64
+    """One row, or a TOML or YAML file."""
+    document_mb: Positive = attrs.field(default=256, kw_only=True)
+    """A JSON file that is not rows, and so is held whole. It is never less than `record_mb`."""
     depth: Count = 200
+    """How many lists and objects may lie inside each other."""
     growth: Positive = 500
     """How many times its size a compressed file, or a document with aliases, may grow to."""
+
+
+@attrs.frozen(eq=False)
+class Rows:
+    """Rows in memory, which are read as a file's rows are."""
+
+    items: Sequence[Any] | Mapping[Any, Any]
+    """Dicts, objects with attributes or `(task, packet)` tuples; or, by task id, rows or ids."""
+    name: str = "rows"
+    """What messages call them, in place of a file's name."""
+
+    @property
+    def by_id(self) -> bool:
+        return isinstance(self.items, Mapping)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker gets its rows in parts, as it gets a file's, so its `Source` has none."""
+        return Rows, ((), self.name)
 
 
 @attrs.frozen(kw_only=True)
@@ -35,6 +57,10 @@ class Source:
     """The suite's `path`: files that hold both sides."""
     tasks: tuple[Path, ...] = ()
     packets: tuple[Path, ...] = ()
+    rows: Rows | None = None
+    """In memory, in place of `paths`. Likewise `task_rows` and `packet_rows`."""
+    task_rows: Rows | None = None
+    packet_rows: Rows | None = None
     fields: Mapping[str, str] = attrs.Factory(dict)
     labels: tuple[str, ...] = ()
     """Names that the suite groups by. One that is not a task's field belongs in its `meta`."""

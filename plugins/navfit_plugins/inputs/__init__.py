@@ -1,4 +1,12 @@
-"""Files as people bring them. Every loader reads through here, so all decode and refuse alike."""
+"""Files as people bring them. Every loader reads through here, so all decode and refuse alike.
+
+These names are public. From the lowest level to the highest:
+
+- text: `peek`, `read_text`, `read_lines`, `byte_lines`, `line_blocks`, `decoded`;
+- data: `format_of`, `read_document`, `read_records`, `json_line`, `pick`;
+- a suite's rows under its `fields`: `read_tasks`, `read_packets`, `join`, `Layout`;
+- the whole `rows` loader, for a loader that only chooses when to use it.
+"""
 
 from navfit_plugins.inputs.files.sniff import format_of
 from navfit_plugins.inputs.files.streams import (
@@ -12,6 +20,7 @@ from navfit_plugins.inputs.files.streams import (
 from navfit_plugins.inputs.formats.jsontext import json_line
 from navfit_plugins.inputs.formats.reading import read_document, read_records
 from navfit_plugins.inputs.join import join
+from navfit_plugins.inputs.loader import rows
 from navfit_plugins.inputs.mapping.fields import pick
 from navfit_plugins.inputs.mapping.layout import Layout
 from navfit_plugins.inputs.sides import packet_mapper, read_packets, read_tasks
@@ -33,4 +42,5 @@ __all__ = [
     "read_records",
     "read_tasks",
     "read_text",
+    "rows",
 ]

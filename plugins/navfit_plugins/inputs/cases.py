@@ -12,8 +12,7 @@ from navfit_core.kit import Case, Faults, Origin, Source, Text, structure
 from navfit_plugins.inputs.files.sniff import format_of
 from navfit_plugins.inputs.files.streams import peek
 from navfit_plugins.inputs.formats.reading import read_document
-from navfit_plugins.inputs.mapping.fields import table
-from navfit_plugins.inputs.mapping.flat import is_pair
+from navfit_plugins.inputs.mapping.fields import is_pair, table
 from navfit_plugins.inputs.sides import paired_trial
 
 _CLAIMS = ("case_type", "expected_summary", "expected_task_statuses")

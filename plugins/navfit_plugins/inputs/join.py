@@ -3,75 +3,89 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import attrs
+
 from navfit_core import Batch, InputError, Trial
 from navfit_core.kit import Faults, Notes, Origin, Source, listed
+from navfit_plugins.inputs.formats.pieces import PIECE_ROWS
 
-BATCH_SIZE = 1000
+Entry = tuple[str, Any, Origin]
+"""A task's id, a task or a packet in any form, and its origin."""
 
 
-class _Answers:
+@attrs.define
+class Matcher:
     """Reads packets only as far as is needed, so files in the same order are never held whole."""
 
-    def __init__(
-        self, packets: Iterable[tuple[str, Any, Origin]], repeats: bool, faults: Faults
-    ) -> None:
-        self._packets, self._repeats, self._faults = iter(packets), repeats, faults
-        self.waiting: dict[str, list[Any]] = {}
-        self.firsts: dict[str, Origin] = {}
+    source: Source
+    _packets: Iterator[Entry]
+    _waiting: dict[str, list[Entry]] = attrs.Factory(dict)
+    _answered: dict[str, Origin] = attrs.Factory(dict)
+    _asked: dict[str, Origin] = attrs.Factory(dict)
+    _problems: Faults = attrs.Factory(Faults)
 
-    def take(self, task_id: str) -> list[Any]:
-        if self._repeats or task_id not in self.waiting:
-            self.read(until=None if self._repeats else task_id)
-        return self.waiting.pop(task_id, [None])
-
-    def read(self, until: str | None = None) -> None:
-        try:
-            for task_id, packet, origin in self._packets:
-                if task_id in self.firsts and not self._repeats:
-                    message = f"a second packet for {task_id!r}, after {self.firsts[task_id]}"
-                    remedy = "keep one, or set `repeats = true`"
-                    self._faults.add(origin.error(f"{message}; {remedy}", "task_id"))
+    def match(self, tasks: Iterable[Entry]) -> Iterator[tuple[Entry, list[Entry]]]:
+        """Each task with its packets, of which it may have none."""
+        asked, waiting, repeats = self._asked, self._waiting, self.source.repeats
+        with self._problems.gather():
+            for task in tasks:
+                task_id, _, origin = task
+                if (first := asked.get(task_id)) is not None:
+                    message = f"{task_id!r} is also the id of the task at {first}; rename one"
+                    self._problems.add(origin.error(message, "task_id"))
                     continue
-                self.firsts.setdefault(task_id, origin)
-                self.waiting.setdefault(task_id, []).append(packet)
+                asked[task_id] = origin
+                if repeats or task_id not in waiting:
+                    self._read(until=None if repeats else task_id)
+                yield task, waiting.pop(task_id, [])
+        self._read(until=None)
+        self._problems.check()
+
+    def _read(self, until: str | None) -> None:
+        answered, waiting = self._answered, self._waiting
+        try:
+            for packet in self._packets:
+                task_id, _, origin = packet
+                if task_id not in answered:
+                    answered[task_id], waiting[task_id] = origin, [packet]
+                elif self.source.repeats:
+                    waiting[task_id].append(packet)
+                else:
+                    message = f"a second packet for {task_id!r}, after {answered[task_id]}"
+                    remedy = "keep one, or set `repeats = true`"
+                    self._problems.add(origin.error(f"{message}; {remedy}", "task_id"))
                 if task_id == until:
                     return
         except InputError as error:
-            self._faults.add(error)
+            self._problems.add(error)
+
+    def orphans(self, notes: Notes) -> list[Entry]:
+        """After the match, the packets that answer no task. They are counted in `notes`."""
+        strays = list(self._waiting)
+        if self._asked and strays and len(strays) == len(self._answered):
+            raise self.source.origin.error(
+                f"the tasks ({listed(list(self._asked), 3)}) and the packets ({listed(strays, 3)}) "
+                "have no id in common; check the files and `fields`"
+            )
+        if strays:
+            warning = f"packets that answer no task were ignored: {{}} ({listed(strays, 3)})"
+            notes.count("orphan_packet_count", len(strays), warning)
+        return [packet for packets in self._waiting.values() for packet in packets]
 
 
 def join(
     tasks: Iterable[tuple[Any, Origin]],
-    packets: Iterable[tuple[str, Any, Origin]],
+    packets: Iterable[Entry],
     source: Source,
     notes: Notes | None = None,
 ) -> Iterator[Batch]:
     """From `(task, origin)` and `(task id, packet, origin)`. The last batch carries `notes`."""
-    faults = Faults()
-    answers = _Answers(packets, source.repeats, faults)
+    matcher, notes = Matcher(source, iter(packets)), notes or Notes()
     trials: list[Trial] = []
-    asked: dict[str, Origin] = {}
-    with faults.gather():
-        for task, origin in tasks:
-            if task.task_id in asked:
-                message = f"{task.task_id!r} is also the id of the task at {asked[task.task_id]}"
-                faults.add(origin.error(f"{message}; rename one", "task_id"))
-                continue
-            asked[task.task_id] = origin
-            if len(trials) >= BATCH_SIZE:
-                yield Batch(trials)
-                trials = []
-            trials += [Trial(task, packet, origin) for packet in answers.take(task.task_id)]
-    answers.read()
-    faults.check()
-    strays = list(answers.waiting)
-    if asked and strays and len(strays) == len(answers.firsts):
-        raise source.origin.error(
-            f"the tasks ({listed(list(asked), 3)}) and the packets ({listed(strays, 3)}) "
-            "have no id in common; check the files and `fields`"
-        )
-    notes = notes or Notes()
-    if strays:
-        warning = f"packets that answer no task were ignored: {{}} ({listed(strays, 3)})"
-        notes.count("orphan_packet_count", len(strays), warning)
+    for (_, task, origin), answers in matcher.match((t.task_id, t, at) for t, at in tasks):
+        if len(trials) >= PIECE_ROWS:
+            yield Batch(trials)
+            trials = []
+        trials += [Trial(task, each[1], origin) for each in answers] or [Trial(task, None, origin)]
+    matcher.orphans(notes)
     yield Batch(trials, notes=notes)

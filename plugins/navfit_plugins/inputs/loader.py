@@ -1,18 +1,34 @@
-"""The `rows` loader: a row for each task, in one file or with the packets in another."""
+"""The `rows` loader: a row for each task, in one file or with the packets in another.
 
-from collections.abc import Iterator
+This process only cuts the input into parts, and finds which rows belong together. Whoever scores
+a part reads it.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Literal
 
 from navfit_core import Batch, Trial
-from navfit_core.kit import Faults, Notes, Part, Source
-from navfit_plugins.inputs.join import BATCH_SIZE, join
-from navfit_plugins.inputs.mapping.flat import RowReader
-from navfit_plugins.inputs.mapping.layout import Layout
+from navfit_core.kit import Faults, Notes, Part, Rows, Source
+from navfit_plugins.inputs.formats.pieces import PIECE_ROWS, Gathered, Piece, in_turn
+from navfit_plugins.inputs.index import entries
+from navfit_plugins.inputs.join import Entry, Matcher
+from navfit_plugins.inputs.mapping.layout import Layout, ScoreOrder
 from navfit_plugins.inputs.mapping.mismatch import refuse_mismatch
-from navfit_plugins.inputs.parts import parts, splits
-from navfit_plugins.inputs.sides import in_turn, read_packets, read_tasks, read_trials, row_reader
+from navfit_plugins.inputs.mapping.reader import Input, RowReader, row_reader
+from navfit_plugins.inputs.sides import (
+    each,
+    packet_reader,
+    packet_rows,
+    task_pieces,
+    task_reader,
+    trial_reader,
+)
+
+# A file's first piece is short, so with two a small input needs no other process.
+_PARTS_READ_HERE = 2
 
 
 def rows(
@@ -22,49 +38,135 @@ def rows(
     list_separator: str | None = None,
     decimal: Literal[".", ","] | None = None,
     long: bool | None = None,
+    score_order: ScoreOrder | None = None,
 ) -> Iterator[Batch | Part]:
     """Rows of JSON, JSON Lines, CSV, TSV, TOML, YAML or Parquet, plain or gzipped."""
-    layout = Layout(delimiter=delimiter, list_separator=list_separator, decimal=decimal, long=long)
+    layout = Layout(
+        delimiter=delimiter,
+        list_separator=list_separator,
+        decimal=decimal,
+        long=long,
+        score_order=score_order,
+    )
     notes = Notes()
-    if not source.paths:
-        if not source.packets and not source.live:
-            raise source.origin.error("has `tasks` and no `packets`; add them, or use `path`")
-        tasks, packets = read_tasks(source, layout, notes), read_packets(source, layout, notes)
-        yield from join(tasks, packets, source, notes)
-        return
-    reader = row_reader(source, "both", layout, notes)
-    refuse_mismatch(source.paths, reader)
-    if source.repeats:
-        yield from _repeated(reader)
+    if source.paths or source.rows is not None:
+        reader = row_reader(source, "both", layout, notes)
+        parts = _repeated_parts(reader) if source.repeats else _parts(reader)
+    elif source.packets or source.packet_rows is not None or source.live:
+        parts = _joined_parts(source, layout, notes)
     else:
-        total = sum(path.stat().st_size for path in source.paths)
-        yield from in_turn(_batches(path, total, reader) for path in source.paths)
+        raise source.origin.error("has `tasks` and no `packets`; add them, or use `path`")
+    yield from _handed_on(parts, source, notes)
 
 
-def _batches(path: Path, total: int, reader: RowReader) -> Iterator[Batch | Part]:
-    if splits(path, reader):
-        yield from parts(path, total, reader)
-        return
-    notes = Notes()
-    trials = read_trials(path, RowReader(reader.source, reader.fields, reader.layout, notes))
-    batch = list(islice(trials, BATCH_SIZE))
-    while following := list(islice(trials, BATCH_SIZE)):
-        yield Batch(batch)
-        batch = following
-    yield Batch(batch, notes=notes)
+def _handed_on(parts: Iterable[Part], source: Source, notes: Notes) -> Iterator[Batch | Part]:
+    """The last parts are read here, as one batch that carries what the cutting noted."""
+    held: deque[Part] = deque()
+    last, problems, cutting = Batch([], notes=Notes()), Faults(), Faults()
+    with cutting.gather():
+        for part in parts:
+            held.append(part)
+            if len(held) > _PARTS_READ_HERE:
+                yield held.popleft()
+    for part in held:
+        with problems.gather():
+            batch = part.read(source)
+            last.trials = [*last.trials, *batch.trials]
+            last.notes.merge(batch.notes)
+    with problems.gather():
+        cutting.check()
+    problems.check()
+    last.notes.merge(notes)
+    yield last
 
 
-def _repeated(reader: RowReader) -> Iterator[Batch]:
+def _weights(inputs: Sequence[Input]) -> list[float]:
+    sizes = [len(held.items) if isinstance(held, Rows) else held.stat().st_size for held in inputs]
+    total = sum(sizes) or 1
+    return [size / total for size in sizes]
+
+
+def _parts(reader: RowReader) -> Iterator[Part]:
+    def of_input(held: Input, weight: float) -> Iterator[Part]:
+        for piece in task_pieces(held, reader):
+            yield Part(partial(_read_part, piece, reader.layout), piece.share * weight)
+
+    refuse_mismatch(reader)
+    return in_turn(map(of_input, reader.inputs, _weights(reader.inputs)))
+
+
+def _read_part(piece: Piece, layout: Layout, source: Source) -> Batch:
+    reader = row_reader(source, "both", layout, None)
+    return Batch(list(each(reader.read(piece), trial_reader(reader), reader)), notes=reader.notes)
+
+
+def _gathered(found: Sequence[Entry]) -> Gathered:
+    return Gathered([entry[1] for entry in found], [entry[2] for entry in found])
+
+
+def _repeated_parts(reader: RowReader) -> Iterator[Part]:
     """Brings the repeats of each task together."""
-    source, faults = reader.source, Faults()
+    read, tasks = trial_reader(reader), dict[str, list[Entry]]()
+    for entry in entries(reader, lambda row, origin: read(row, origin).task.task_id, []):
+        tasks.setdefault(entry[0], []).append(entry)
+    groups = iter(tasks.values())
+    while some := list(islice(groups, PIECE_ROWS // 4)):
+        piece = _gathered([entry for group in some for entry in group])
+        yield Part(partial(_read_repeats, piece, reader.layout), len(some) / len(tasks))
+
+
+def _read_repeats(piece: Piece, layout: Layout, source: Source) -> Batch:
+    batch, problems = _read_part(piece, layout, source), Faults()
     firsts: dict[str, Trial] = {}
-    trials = list(in_turn(read_trials(path, reader) for path in source.paths))
-    for trial in trials:
+    for trial in batch.trials:
         if (first := firsts.setdefault(trial.task.task_id, trial)).task != trial.task:
             message = f"{trial.task.task_id!r} is also the id of another task, at {first.origin}"
             remedy = "the repeats of a task must ask the same"
-            faults.add((trial.origin or source.origin).error(f"{message}; {remedy}", "task_id"))
-    faults.check()
-    tasks = ((trial.task, trial.origin or source.origin) for trial in firsts.values())
-    packets = ((t.task.task_id, t.packet, t.origin or source.origin) for t in trials)
-    yield from join(tasks, packets, source, reader.notes)
+            problems.add((trial.origin or source.origin).error(f"{message}; {remedy}", "task_id"))
+        trial.task, trial.origin = first.task, first.origin
+    problems.check()
+    return batch
+
+
+def _joined_parts(source: Source, layout: Layout, notes: Notes) -> Iterator[Part]:
+    tasks, packets = row_reader(source, "tasks", layout, notes), packet_rows(source, layout, notes)
+    read_task, read_packet = task_reader(tasks), packet_reader(packets)
+    shares: list[float] = []
+    asked = entries(tasks, lambda row, origin: read_task(row, origin).task_id, shares)
+    matcher = Matcher(source, entries(packets, lambda *row: read_packet(*row)[0], []))
+    matches, problems = matcher.match(asked), Faults()
+    while True:
+        some: list[tuple[Entry, list[Entry]]] = []
+        with problems.gather():
+            some.extend(islice(matches, PIECE_ROWS))
+        if not some:
+            break
+        answers = _gathered([packet for _, found in some for packet in found])
+        counts = [len(found) for _, found in some]
+        read = partial(_read_joined, _gathered([task for task, _ in some]), answers, counts, layout)
+        yield Part(read, sum(shares) / len(tasks.inputs))
+        shares.clear()
+    problems.check()
+    orphans = matcher.orphans(notes)
+    for start in range(0, len(orphans), PIECE_ROWS):  # unscored, but a broken one is still refused
+        piece = _gathered(orphans[start : start + PIECE_ROWS])
+        deque(each(packets.read(piece), read_packet, packets), maxlen=0)
+
+
+def _read_joined(
+    asked: Gathered, answers: Gathered, counts: list[int], layout: Layout, source: Source
+) -> Batch:
+    """`counts` are how many of the answers, in order, belong to each task."""
+    notes, problems = Notes(), Faults()
+    tasks, packets = row_reader(source, "tasks", layout, notes), packet_rows(source, layout, notes)
+    with problems.gather():
+        made = list(each(tasks.read(asked), task_reader(tasks), tasks))
+    with problems.gather():
+        found = iter(list(each(packets.read(answers), packet_reader(packets), packets)))
+    problems.check()
+    trials = []
+    for task, origin, count in zip(made, asked.origins, counts, strict=True):
+        trials.append(Trial(task, next(found)[1] if count else None, origin))
+        if count > 1:
+            trials += [Trial(task, packet, origin) for _, packet, _ in islice(found, count - 1)]
+    return Batch(trials, notes=notes)

@@ -48,7 +48,8 @@ class Unrecorded(tuple[str, ...]):
 def _read_expected(value: Any, kind: Any) -> tuple[str, ...]:
     expected: tuple[str, ...]
     if isinstance(value, dict):
-        expected = Graded.of({_read_id(k, kind): _read_number(v, kind) for k, v in value.items()})
+        judged = {k: v for k, v in value.items() if v is not None}  # Arrow pads rows with nulls
+        expected = Graded.of({_read_id(k, kind): _read_number(v, kind) for k, v in judged.items()})
     else:
         expected = _read_ids(value, kind)
         expected = expected if len({*expected}) == len(expected) else tuple(dict.fromkeys(expected))
@@ -66,6 +67,9 @@ def _read_error(value: Any, _: Any) -> str | dict[str, Any] | None:
 @attrs.frozen(slots=False)
 class RouteTask:
     """Code search, retrievers, tool pickers and coding agents."""
+
+    mapped_only = ("task_prompt", "family", "route_type", "route_role")
+    """In someone else's row, a key with one of these names may mean something else."""
 
     task_id: Id
     expected_artifacts: tuple[str, ...] = attrs.field(metadata={"read": _read_expected})
@@ -106,6 +110,7 @@ class SelectedRow:
 class RoutePacket:
     ignored_keys = ("status", "expected_status", "sufficiency_status", "latency_status")
     """What a packet claims of itself is never read."""
+    mapped_only = ("selected_rows", "summary", "title", "route_hint", "scores")
 
     selected_artifacts: Ids = ()
     selected_rows: tuple[SelectedRow, ...] = ()

@@ -6,8 +6,7 @@ import attrs
 
 from navfit_core import Batch
 from navfit_core.kit import Notes, Origin, Part, Source, keys_of
-from navfit_plugins.inputs import peek, read_records, read_tasks
-from navfit_plugins.inputs.loader import rows
+from navfit_plugins.inputs import peek, read_records, read_tasks, rows
 from navfit_plugins.terrain.model import TerrainPacket, TerrainTask
 from navfit_plugins.terrain.routes import with_routes
 

@@ -68,12 +68,93 @@ def test_a_mapped_field_may_be_null_in_every_row(write, navfit):
     assert navfit("run", "t.jsonl", *FLAGS, "-ferror=reply.error").status == 0
 
 
-def test_an_unmapped_key_of_navfits_own_is_ignored_with_a_warning(write, navfit):
-    write("t.jsonl", [THEIRS[0] | {"timed_out": False}, THEIRS[1] | {"timed_out": True}])
+@pytest.mark.parametrize(
+    ("extra", "kind"),
+    [
+        ({"timed_out": True}, "route_timeout"),
+        ({"error": "3 of 4 shards failed"}, "route_error"),
+        (
+            {"forbidden_first_routes": ["grep"], "first_contact_command": "grep x"},
+            "forbidden_route",
+        ),
+        ({"scent_terms": ["absent"]}, "weak_scent"),
+    ],
+)
+def test_what_counts_against_a_task_is_read_unmapped_unless_set_aside(write, navfit, extra, kind):
+    write("t.jsonl", [THEIRS[0] | {"error": False, "timed_out": 0}, THEIRS[1] | extra])
+    tasks = navfit("run", "t.jsonl", *FLAGS, "--json").tasks
+    assert (tasks["0"]["sufficiency_status"], tasks["1"]["sufficiency_failure_kind"]) == (
+        "pass",
+        kind,
+    )
+    aside = navfit("run", "t.jsonl", *FLAGS, *(f"-fmeta.{key}={key}" for key in extra))
+    assert (aside.status, aside.err) == (0, "")
+
+
+def test_an_unmapped_error_counts_in_a_sheet_and_in_a_file_of_packets(write, navfit):
+    write("t.csv", "task_id,gold,top,Error\nq,a,a,\nr,a,a,boom\n")
+    flags = "-fexpected_artifacts=gold", "-fselected_artifacts=top", "--json"
+    for files in (["t.csv"], ["t.csv", "t.csv"]):
+        tasks = navfit("run", *files, *flags).tasks.values()
+        assert [task["sufficiency_status"] for task in tasks] == ["pass", "fail"]
+
+
+def test_a_failure_beside_the_results_of_a_kept_reply_counts(write, navfit):
+    reply = {"hits": {"hits": [{"_id": "a", "error": "of one hit"}]}}
+    rows = [{"id": n, "gold": "a", "reply": reply | {"timed_out": bool(n)}} for n in range(2)]
+    flags = "-ftask_id=id", "-fexpected_artifacts=gold", "-fselected_artifacts=reply.hits.hits._id"
+    tasks = navfit("run", write("t.jsonl", rows), *flags, "--json").tasks.values()
+    assert [task["sufficiency_status"] for task in tasks] == ["pass", "fail"]
+    assert navfit("run", "t.jsonl", *flags, "-fmeta.late=reply.timed_out").status == 0
+
+
+def test_an_unmapped_key_that_only_describes_is_ignored_with_a_warning(write, navfit):
+    write("t.jsonl", [row | {"summary": "lock", "scent_terms": ["lock"]} for row in THEIRS])
     result = navfit("run", "t.jsonl", *FLAGS)
-    assert result.status == 0 and 'map timed_out = "timed_out"' in result.err
-    assert navfit("run", "t.jsonl", *FLAGS, "-ftimed_out=timed_out").status == 1
-    assert navfit("run", "t.jsonl", *FLAGS, "-fmeta.timed_out=timed_out").err == ""
+    assert result.status == 1 and 'map summary = "summary"' in result.err
+    assert navfit("run", "t.jsonl", *FLAGS, "-fsummary=summary").status == 0
+
+
+@pytest.mark.parametrize(
+    ("row", "flags", "meant"),
+    [
+        (
+            TASKS[0] | PACKETS[0] | {"cmd": "grep -r x", "forbiden_first_routes": ["grep"]},
+            ["-ffirst_contact_command=cmd"],
+            "forbidden_first_routes",
+        ),
+        (THEIRS[0] | {"scentTerms": ["x"]}, FLAGS, "scent_terms"),
+        (THEIRS[0] | {"errors": ["boom"]}, FLAGS, "error"),
+        (THEIRS[0] | {"timeout": True}, FLAGS, "timed_out"),
+        (TASKS[0] | PACKETS[0] | {"mine": 1, "eror": "boom"}, ["-fmeta.mine=mine"], "error"),
+    ],
+)
+def test_a_misspelt_key_is_refused_under_any_mapping(write, navfit, row, flags, meant):
+    write("t.jsonl", [row])
+    navfit("run", "t.jsonl", *flags).refused("t.jsonl:1", f"did you mean {meant!r}")
+    assert navfit("run", "t.jsonl", *flags, f"-fmeta.x={[*row][-1]}").status != 2
+
+
+def test_a_near_name_that_reports_no_failure_is_someone_elses(write, navfit):
+    write("t.jsonl", [row | {"errors": [], "timeout": 30, "scores": {"f1": 1}} for row in THEIRS])
+    assert navfit("run", "t.jsonl", *FLAGS).status == 0
+
+
+@pytest.mark.parametrize("column", ["Notes", "Owner", "Expected answer", "Last checked"])
+def test_a_sheet_may_have_columns_of_its_own(write, navfit, column):
+    write("t.csv", f"task_id,{column},expected_artifacts,selected_artifacts\nq,see Jo,a,a\n")
+    for files in (["t.csv"], ["t.csv", "t.csv"]):
+        result = navfit("run", *files)
+        assert (result.status, result.err) == (0, "")
+
+
+@pytest.mark.parametrize(
+    "column",
+    ["Forbiden first routes", "Forbidden", "Timeout", "Error message", "expected_artifacts.1"],
+)
+def test_a_column_named_nearly_as_navfits_is_refused(write, navfit, column):
+    write("t.csv", f"task_id,expected_artifacts,selected_artifacts,{column}\nq,a,a,x\n")
+    navfit("run", "t.csv").refused(column, "unknown key")
 
 
 @pytest.mark.parametrize(

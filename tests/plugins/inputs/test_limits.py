@@ -37,8 +37,11 @@ def laughs(path):
 
 
 def repeated_value(path):
-    column = pa.DictionaryArray.from_arrays([0] * 100_000, ["x" * 100_000])
-    pq.write_table(pa.table({"task_id": column}), path, store_schema=False)
+    count = 20_000
+    prompts = pa.DictionaryArray.from_arrays([0] * count, ["x" * 4 * MB])
+    columns = {"task_id": range(count), "task_prompt": prompts}
+    columns |= dict.fromkeys(["expected_artifacts", "selected_artifacts"], [["a"]] * count)
+    pq.write_table(pa.table(columns), path, store_schema=False, dictionary_pagesize_limit=8 * MB)
 
 
 BOMBS = {

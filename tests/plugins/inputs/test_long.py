@@ -2,6 +2,8 @@
 
 import pytest
 
+from navfit_plugins.inputs import read_packets
+
 TASKS = "task_id,expected_artifacts\nq,a\n"
 
 
@@ -124,3 +126,39 @@ def test_the_options_reach_a_live_suites_tasks(write, suite):
         'tasks = "t.csv"', 'router = { use = "command", argv = ["echo", "é"] }', *options
     )
     assert lists(result) == ("éb", "é")
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        "task_id,selected_artifacts,score\nq,a,0.1\nq,b,0.5\nq,c,0.9\n",
+        "task_id,selected_artifacts,score,rank\nq,c,0.9,3\nq,b,0.5,2\nq,a,0.1,1\n",
+        'task_id,selected_artifacts,score\nq,"[""a"", ""b"", ""c""]","[0.1, 0.5, 0.9]"\n',
+        '{"q": {"a": 0.1, "b": 0.5, "c": 0.9}}',
+        '{"task_id": "q", "selected_artifacts": ["a", "b", "c"], "score": [1, 2, 3]}',
+    ],
+)
+def test_scores_that_rise_down_every_list_need_their_direction_named(write, suite, run):
+    write("t.csv", TASKS), write("run", run)
+    files = 'tasks = "t.csv"', 'packets = "run"'
+    suite(*files).refused("run:", 'score_order = "lowest_first"')
+    assert lists(suite(*files, 'score_order = "lowest_first"')) == ("a", "abc")
+    assert lists(suite(*files, 'score_order = "highest_first"')) == ("a", "cba")
+
+
+def test_one_list_that_falls_shows_that_scores_are_in_no_order(write, navfit):
+    write("p.json", {"q": {"a": 1, "b": 2, "c": 3}, "r": {"a": 2, "b": 1}})
+    assert lists(navfit("run", write("t.csv", TASKS), "p.json", "--json")) == ("a", "cba")
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        '{"q": {"a": 0, "b": 2, "z": 0}}',
+        "task_id,selected_artifacts,score\nq,a,0\nq,b,2\nq,z,0\n",
+        "task_id,selected_artifacts,scores,rank\nq,a,0,3\nq,b,2,1\nq,z,0,2\n",
+    ],
+)
+def test_scores_are_handed_on_in_the_order_of_their_ids(write, source, run):
+    ((_, packet, _),) = read_packets(source(packets=(write("run", run),)))
+    assert (packet.selected_artifacts, packet.scores) == (("b", "z", "a"), (2, 0, 0))

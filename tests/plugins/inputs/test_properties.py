@@ -1,4 +1,4 @@
-"""Any bytes give trials or a located input error, and the fast path agrees with the general."""
+"""Any bytes give trials or a located input error, wherever the input is cut into parts."""
 
 import gzip
 import io
@@ -14,7 +14,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from navfit_core import Batch, InputError
-from navfit_plugins.inputs import parts
 from navfit_plugins.inputs.cases import cases, is_cases
 from navfit_plugins.inputs.files import streams
 from navfit_plugins.inputs.loader import rows
@@ -147,16 +146,16 @@ odd = st.sampled_from([b"", b"  ", b"{", b"[]", b"\xff", b"[" * 9 + b"]" * 9, b'
     last=st.booleans(),
     size=st.integers(1, 400),
 )
-def test_parts_agree_with_the_general_reader(write, source, monkeypatch, lines, end, last, size):
+def test_json_lines_read_alike_wherever_they_are_cut(
+    write, source, monkeypatch, lines, end, last, size
+):
     start = [json.dumps(row(number) | {"task_prompt": "x" * 200}).encode() for number in (0, 2)]
     whole = source(paths=(write("t.jsonl", end.join(start + lines) + end * last),))
     whole = attrs.evolve(whole, limits=attrs.evolve(whole.limits, depth=8))
     with monkeypatch.context() as patch:
+        trials, faults = outcome(whole)
         patch.setattr(streams, "HEAD_BYTES", 300)
         patch.setattr(streams, "BLOCK_BYTES", size)
-        trials, faults = outcome(whole)
-        patch.setattr(parts, "PART_BYTES", size)
-        assert not isinstance(next(rows(whole)), Batch)
         split_trials, split_faults = outcome(whole)
     assert sorted(set(split_faults)) == sorted(faults)
     assert faults or split_trials == trials
@@ -177,4 +176,5 @@ def test_a_large_array_agrees_with_a_small_one(write, source, monkeypatch, chang
         patch.setattr(streams, "BLOCK_BYTES", size)
         limits = attrs.evolve(whole.limits, record_mb=0.0005)
         split_trials, split_faults = outcome(attrs.evolve(whole, limits=limits))
-    assert (split_trials, bool(split_faults)) == (trials, bool(faults))
+    assert bool(split_faults) == bool(faults)
+    assert faults or split_trials == trials

@@ -12,6 +12,8 @@ import pytest
 import tomli_w
 import yaml
 
+from navfit_plugins.inputs import read_records
+
 
 def jsonl(rows):
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
@@ -267,3 +269,80 @@ def test_a_row_that_mentions_cases_is_no_case_file(write, navfit, rows):
 def test_a_task_may_be_called_sum(write, navfit):
     write("t.csv", "task_id,expected_artifacts,selected_artifacts\nSum,add,\n")
     assert navfit("run", "t.csv", "--json").tasks["Sum"]["sufficiency_status"] == "fail"
+
+
+@pytest.mark.parametrize(
+    "note", ["one, two, three, four\nfive, six, seven, eight", "a\nb", "x,y\nz"]
+)
+def test_a_cell_of_several_lines_is_no_stray_quote(write, navfit, rows, read_back, note):
+    for text in (
+        table([r | {"Notes": note} for r in rows]),
+        table([{"N": note} | r for r in rows]),
+    ):
+        assert read_back(navfit("run", write("t.csv", text), "--json")) == rows
+
+
+def test_a_cell_may_be_long_and_the_hosts_cap_on_cells_stays(write, navfit, rows, read_back):
+    before = csv.field_size_limit(1000)
+    try:
+        write("t.csv", table([row | {"task_prompt": "x" * 200_000} for row in rows]))
+        assert read_back(navfit("run", "t.csv", "--json")) == rows
+    finally:
+        assert csv.field_size_limit(before) == 1000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "qid,gold,hits\n1,a,a|b|c|d\n2,e,f|g|h|e\n",
+        "qid\tgold\thits\n1\ta\ta,b,c,d\n2\te\tf,g,h,e\n",
+        "Run of May, second try\nqid;gold;hits\n1;a;a,b\n2;e;f,e\n",
+        "Run,,\nqid,gold,hits\n1,a,a;b;c;d;x\n2,e,f;g;h;e;x\n",
+    ],
+)
+def test_the_header_shows_the_delimiter_whatever_the_cells_hold(write, source, text):
+    records = read_records(write("t.csv", text), source())
+    assert [(list(row), row["gold"]) for row, _ in records] == [
+        (["qid", "gold", "hits"], gold) for gold in "ae"
+    ]
+
+
+@pytest.mark.parametrize(("separator", "ids"), [(",", ["a", "b"]), ("", ["a, b"])])
+def test_a_named_separator_settles_text_in_a_typed_format(write, suite, separator, ids):
+    write("t.jsonl", [{"task_id": "t", "expected_artifacts": "a, b", "selected_artifacts": []}])
+    result = suite('path = "t.jsonl"', f'list_separator = "{separator}"')
+    assert result.tasks["t"]["expected_artifacts"] == ids
+
+
+def test_parquet_times_empty_maps_and_padded_objects(write, navfit):
+    time = pa.timestamp("ns", "UTC")
+    columns = {
+        "task_id": ["q", "r"],
+        "expected_artifacts": [{"a": 1}, {"b": 2}],
+        "selected_artifacts": [{"a": 0.5, "x": 0.1}, {"y": 0.9, "b": 0.5}],
+        "meta": pa.array([[], [("at", 1)]], pa.map_(pa.string(), time)),
+        "logged": pa.array([1, 2**62], time),
+        "spans": pa.array([[{"took": 1}], []], pa.list_(pa.struct({"took": pa.duration("ns")}))),
+    }
+    pq.write_table(pa.table(columns), write("t.parquet", b""))
+    tasks = navfit("run", "t.parquet", "-mRR", "--json").tasks.values()
+    assert [(task["expected_artifacts"], task["RR"]) for task in tasks] == [
+        (["a"], 1),
+        (["b"], 0.5),
+    ]
+
+
+def test_a_key_twice_in_a_parquet_map_is_refused(write, navfit):
+    grades = pa.array([[("a", 2), ("a", 0)]], pa.map_(pa.string(), pa.int8()))
+    columns = {"task_id": [7], "expected_artifacts": grades, "selected_artifacts": [["a"]]}
+    pq.write_table(pa.table(columns), write("t.parquet", b""))
+    navfit("run", "t.parquet").refused("row 1: expected_artifacts.a: duplicate key")
+
+
+@pytest.mark.parametrize("options", [{}, {"use_dictionary": False, "compression": "zstd"}])
+def test_parquet_rows_may_share_a_long_prompt(write, source, options):
+    row = {"expected_artifacts": ["a"], "selected_artifacts": [], "task_prompt": "Find it. " * 2000}
+    rows = [{"task_id": number} | row for number in range(2000)]
+    pq.write_table(pa.Table.from_pylist(rows), path := write("t.parquet", b""), **options)
+    assert path.stat().st_size * 500 < 2000 * len(row["task_prompt"])
+    assert sum(1 for _ in read_records(path, source())) == 2000

@@ -11,12 +11,10 @@ import attrs
 
 from navfit_core.kit import Origin, Source, shown_value
 from navfit_plugins.inputs import Layout, peek, pick, read_records
-from navfit_plugins.inputs.formats.delimited import squashed
 from navfit_plugins.inputs.mapping.cells import Cells, as_data, separator_in
-from navfit_plugins.inputs.mapping.fields import Holds, has, table
-from navfit_plugins.inputs.mapping.flat import is_pair
+from navfit_plugins.inputs.mapping.fields import Holds, has, is_pair, squashed, table
 from navfit_plugins.inputs.mapping.mismatch import dotted_names
-from navfit_plugins.inputs.sides import row_reader
+from navfit_plugins.inputs.mapping.reader import row_reader
 
 SAMPLE_ROWS = 500
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import msgspec
 
+from navfit_core import InputError
 from navfit_core.kit import Source
 from navfit_plugins.inputs.files.streams import head_of, line_blocks, peek
 
@@ -52,9 +53,14 @@ def _shown_by(head: str) -> Format:
 
 
 def _is_json_lines(path: Path, source: Source) -> bool:
-    """A file of one line is not: as a document, it is checked for duplicate keys."""
+    """A file of one line is not, since it may wrap its rows or key them by id."""
     lines = (line for block, _ in line_blocks(path, source) for line in block.split(b"\n"))
-    first, second, *_ = [*islice(filter(None, map(bytes.strip, lines)), 2), b"", b""]
+    found: list[bytes] = []
+    try:
+        found.extend(islice(filter(None, map(bytes.strip, lines)), 2))
+    except InputError:  # a first line past the limit on a record may hold many
+        return bool(found)
+    first, second, *_ = [*found, b"", b""]
     try:
         return bool(second) and isinstance(msgspec.json.decode(first), dict)
     except (ValueError, RecursionError):

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, cast
 import numpy as np
 
 from navfit_core import InputError
-from navfit_core.kit import Origin, Source, sniff_encoding
+from navfit_core.kit import Origin, Source, shown_path, sniff_encoding
 from navfit_plugins.inputs.files.limits import check_growth, record_bytes, too_large
 
 BLOCK_BYTES = 1 << 20
@@ -76,15 +76,32 @@ def peek(path: Path, source: Source) -> str:
 
 def _encoding(head: bytes, source: Source) -> str:
     """A byte-order mark outranks `encoding`, which is one key for all of a suite's files."""
-    sniffed = sniff_encoding(head)
+    sniffed = sniff_encoding(head[:4]).replace("cp1252", "utf-8")  # only a sheet may be that
     marked = sniffed in ("utf-8-sig", "utf-16", "utf-32")
     return sniffed if marked or not source.encoding else codecs.lookup(source.encoding).name
 
 
-def is_plain(head: bytes, source: Source) -> bool:
-    """Whether the bytes on disk are already what `line_blocks` would give."""
-    utf8 = _encoding(head, source) == "utf-8"
-    return utf8 and not head.startswith(GZIP) and not _ends_lines_with_return(head)
+def is_plain(path: Path, source: Source) -> bool:
+    """Whether any process will find on disk the very bytes that `line_blocks` gives."""
+    if shown_path(path) == "standard input" or _is_gzip(path):
+        return False
+    head = head_of(path, source)
+    return _encoding(head, source) == "utf-8" and not _ends_lines_with_return(head)
+
+
+def _is_gzip(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == GZIP
+
+
+def text_size(path: Path) -> int:
+    """Roughly, for the progress bar. gzip's last four bytes hold it, up to 4 GB."""
+    size = path.stat().st_size
+    if size < 4 or not _is_gzip(path):
+        return size or 1
+    with path.open("rb") as file:
+        file.seek(size - 4)
+        return max(int.from_bytes(file.read(4), "little"), size)
 
 
 def _ends_lines_with_return(head: bytes) -> bool:

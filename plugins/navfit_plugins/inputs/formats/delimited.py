@@ -1,180 +1,136 @@
 """CSV and TSV, as programs write them and as spreadsheets save them."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
 import attrs
 
-from navfit_core.kit import Faults, Notes, Origin, Source, counted, keys_of, sniff_encoding
-from navfit_plugins.inputs.files.limits import record_bytes, too_large
-from navfit_plugins.inputs.files.streams import decoded, head_of, line_blocks, peek
+from navfit_core.kit import Faults, Notes, Origin, Source, counted, shown_value
+from navfit_plugins.inputs.files.chunks import Chunk, chunks
+from navfit_plugins.inputs.formats.csvtext import cell_rows, sheet_lines, whole_rows
+from navfit_plugins.inputs.formats.header import column_names, find_header, known_names
 from navfit_plugins.inputs.mapping.cells import Cells
-from navfit_plugins.inputs.mapping.fields import MARKS
 from navfit_plugins.inputs.mapping.layout import Layout
 
-_DELIMITERS = ",\t;|"
-_HEADER_WITHIN = 30
-_SEP_LINE = re.compile(r'"?sep=(.)"?\r?\n')
 _ASIDE = re.compile(r"#|```|\x1a")
 _TOTALS = re.compile(r"((Grand )?Totals?|TOTALS?|Sum|Average|Mean):?(\|[-\d.,% ]+)*")
-_UTF8_LETTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 
 
 @attrs.frozen
 class _Header:
     delimiter: str
-    index: int
-    """Among the file's rows. Those above it are a title."""
+    titles: list[str]
+    names: dict[int, str]
+    spaced: bool
+    """A space follows each delimiter."""
 
 
-def squashed(name: str) -> str:
-    """What is left of a header without its case and spacing: `Task ID` is `task_id`."""
-    return re.sub(r"[\s_\u200b\ufeff-]+", "", name).casefold()
+@attrs.frozen
+class _SheetRows:
+    chunk: Chunk
+    header: _Header
+    skipped: int = 0
+    """The rows at its start that are the title and the header."""
+
+    @property
+    def share(self) -> float:
+        return self.chunk.share
+
+    def records(self, source: Source, notes: Notes) -> Iterator[tuple[Cells, Origin]]:
+        header, first, problems = self.header, self.chunk.first, Faults()
+        delimiter, titles, names = header.delimiter, header.titles, [*header.names.values()]
+        width = max(header.names, default=-1) + 1
+        lines = sheet_lines(self.chunk, source, notes)
+        cut_line = 0 if lines[-1].endswith(("\n", "\r")) else (first.line or 1) + len(lines)
+        rows = cell_rows(lines, first, delimiter, source)
+        with problems.gather():
+            for raw, line, height in islice(rows, self.skipped, None):
+                cells, origin = list(map(str.strip, raw)), Origin(first.file, line)
+                if (
+                    not any(cells)
+                    or cells == titles
+                    or (len(cells) == 1 and _ASIDE.match(cells[0]))
+                ):
+                    continue
+                if height > 1 and _swallows_rows(raw, header):
+                    problem = 'a quote opens here and runs over later rows; write it as ""'
+                    problems.add(origin.error(problem))
+                elif "" in cells and _TOTALS.fullmatch("|".join(filter(None, cells))):
+                    notes.merge(Notes([f"{origin} was taken for a sheet's totals, and left out"]))
+                elif len(cells) == width == len(names):
+                    yield _row(names, cells, delimiter), origin
+                elif problem := _misfit(cells, header, ended=line + height != cut_line):
+                    problems.add(origin.error(problem))
+                else:
+                    cells += [""] * (width - len(cells))
+                    yield _row(names, [cells[index] for index in header.names], delimiter), origin
+        problems.check()
 
 
-def table_records(
-    path: Path, source: Source, layout: Layout, notes: Notes
-) -> Iterator[tuple[Cells, Origin]]:
-    source = _with_encoding(path, source, notes)
-    known = _known_names(source)
-    header = _find_header(peek(path, source), layout, known, source)
-    rows = islice(_rows(path, source, header.delimiter), header.index, None)
-    titles, origin, _ = next(rows, ([], Origin(str(path)), True))
-    names = _names(titles, known, origin)
-    width, faults = max(names, default=-1) + 1, Faults()
-    with faults.gather():
-        for cells, origin, ended in rows:
-            if not any(cells) or cells == titles or (len(cells) == 1 and _ASIDE.match(cells[0])):
-                continue
-            if not all(cells) and _TOTALS.fullmatch("|".join(filter(None, cells))):
-                notes.merge(Notes([f"{origin} was taken for a sheet's totals, and left out"]))
-            elif len(cells) == 1 and width > 2 and ended:
-                problem = f"has 1 cell under a header of {width}; if it is a note, start it with #"
-                faults.add(origin.error(problem))
-            elif len(cells) < width and not ended:
-                problem = f"is cut off mid-record: the row has {len(cells)} of {width} cells"
-                faults.add(origin.error(problem))
-            elif any(cells[max(width, len(titles)) :]):
-                problem = f"has {counted(len(cells), 'cell')} under a header of {width}"
-                faults.add(origin.error(f"{problem}; quote any cell with {header.delimiter!r}"))
-            else:
-                cells += [""] * (width - len(cells))
-                row = Cells((name, cells[index]) for index, name in names.items())
-                row.delimiter = header.delimiter
-                yield row, origin
-    faults.check()
+def sheet_pieces(path: Path, source: Source, layout: Layout) -> Iterator[_SheetRows]:
+    stream, known = chunks(path, source), known_names(source)
+    if (start := next(stream, None)) is None:
+        return
+    delimiter, index = find_header(sheet_lines(start, source, Notes()), layout, known, source)
+    stream = whole_rows(chain([start], stream), delimiter, source)
+    for chunk in stream:
+        lines = sheet_lines(chunk, source, Notes())
+        above = list(islice(cell_rows(lines, chunk.first, delimiter, source), index + 1))
+        if len(above) <= index:
+            index -= len(above)
+            continue
+        cells, line, _ = above[index]
+        titles = [cell.strip() for cell in cells]
+        names = column_names(titles, known, Origin(chunk.first.file, line))
+        spaced = f"{delimiter} " in lines[line - (chunk.first.line or 1)]
+        header = _Header(delimiter, titles, names, spaced)
+        yield _SheetRows(chunk, header, index + 1)
+        yield from (_SheetRows(later, header) for later in stream)
 
 
-def _with_encoding(path: Path, source: Source, notes: Notes) -> Source:
-    """Spreadsheets on Windows save in its code page, and leave no mark to say so."""
-    if source.encoding or sniff_encoding(head_of(path, source)) != "utf-8":
-        return source
-    try:
-        for block, _ in line_blocks(path, source):
-            block.decode()
-    except UnicodeDecodeError as error:
-        mixed = any(_UTF8_LETTER.search(block) for block, _ in line_blocks(path, source))
-        if not mixed and error.reason != "unexpected end of data":  # those are refused later
-            warning = (
-                f"{Origin(str(path))} is not UTF-8 and was read as Windows-1252; "
-                "set `encoding` to confirm that, or to name another"
+def _row(names: Sequence[str], cells: Sequence[str], delimiter: str) -> Cells:
+    row = Cells(zip(names, cells, strict=True))
+    row.delimiter = delimiter
+    return row
+
+
+def _misfit(cells: Sequence[str], header: _Header, ended: bool) -> str | None:
+    """Unnamed columns before the first named one are an index, as pandas and R write."""
+    width, start = max(header.names, default=-1) + 1, min(header.names, default=0)
+    if len(cells) == 1 and width > 2 and ended:
+        return f"has 1 cell under a header of {width}; if it is a note, start it with #"
+    if len(cells) < width and not ended:
+        return f"is cut off mid-record: the row has {len(cells)} of {width} cells"
+    if any(cells[len(header.titles) :]):
+        problem = f"has {counted(len(cells), 'cell')} under a header of {width}"
+        return f"{problem}; quote any cell with {header.delimiter!r}"
+    for index, cell in enumerate(cells[start:], start):
+        if cell and index not in header.names:
+            return (
+                f"{shown_value(cell)} is in column {index + 1}, which has no name; name the "
+                'column, or put a list\'s items in one cell: ["a", "b"]'
             )
-            notes.merge(Notes([warning]))
-            return attrs.evolve(source, encoding="cp1252")
-    return source
+    return None
 
 
-def _known_names(source: Source) -> dict[str, str]:
-    family, mapped = source.family, source.fields.values()
-    names = [*keys_of(family.task), *keys_of(family.packet), *chain(*MARKS.values())]
-    names += [*source.labels, *(name.partition(".")[0] for name in mapped), *mapped]
-    return {squashed(name): name for name in names}
-
-
-def _find_header(head: str, layout: Layout, known: dict[str, str], source: Source) -> _Header:
-    """The row, under any delimiter, with the most known names; else the first of the widest."""
-    if layout.delimiter is not None and (len(layout.delimiter) != 1 or layout.delimiter in '"\r\n'):
-        raise source.origin.error('expected one character, such as ";" or "\\t"', "delimiter")
-    declared = _SEP_LINE.match(head)
-    delimiters = layout.delimiter or (declared[1].strip('"\r') if declared else "") or _DELIMITERS
-    best, header = (0, False, 0), _Header(delimiters[0], 0)
-    for delimiter in delimiters:
-        rows: list[list[str]] = []
-        with suppress(csv.Error):
-            rows.extend(islice(_reader(io.StringIO(head, newline=""), delimiter), _HEADER_WITHIN))
-        filled = [[cell for cell in row if cell.strip()] for row in rows]
-        for index, cells in enumerate(filled):
-            below = [len(row) for row in rows[index + 1 :] if any(row)]
-            fits = len(cells) > 1 and below.count(len(rows[index])) * 2 >= len(below)
-            matches = len({squashed(cell) for cell in cells} & known.keys())
-            width = max((n for n, cell in enumerate(rows[index], 1) if cell.strip()), default=0)
-            # One known name proves nothing: a cell of data may well say "error".
-            if (merit := (matches if matches > 1 else 0, fits, width)) > best:
-                best, header = merit, _Header(delimiter, index)
-    return header
-
-
-def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
-    # In a TSV a quote is often just a quote, so only commas and the like are read strictly.
-    strict = strict and delimiter != "\t"
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=strict)
-
-
-def _rows(path: Path, source: Source, delimiter: str) -> Iterator[tuple[list[str], Origin, bool]]:
-    """Each row's cells, its origin, and whether a line end follows it."""
-    file, most = str(path), record_bytes(source)
-    start, number, size, ended, exhausted = 1, 0, 0, True, False
-
-    def lines() -> Iterator[str]:
-        nonlocal number, size, ended, exhausted
-        for block, first in line_blocks(path, source):
-            for line in io.StringIO(decoded(block, first), newline=""):
-                number, size, ended = number + 1, size + len(line), line[-1] in "\r\n"
-                if size > most:
-                    raise too_large(Origin(file, start), source)
-                if "\0" in line:
-                    raise Origin(file, number).error("holds a NUL byte, so it is not a text file")
-                yield line.removeprefix("\ufeff")
-        exhausted = True
-
-    # The module's own cap is for the whole process, and smaller than a list of ids can be.
-    csv.field_size_limit(2**31 - 1)
-    try:
-        for cells in _reader(lines(), delimiter, strict=True):
-            if exhausted:
-                raise csv.Error
-            if number > start and delimiter == "\t":
-                _refuse_swallowed_rows(cells, Origin(file, start))
-            yield [cell.strip() for cell in cells], Origin(file, start), ended
-            start, size = number + 1, 0
-    except csv.Error:
-        problem = (
-            "is cut off mid-record, or a quote that opens here never closes"
-            if exhausted
-            else 'not valid CSV: text follows a closing quote; write a quote inside a cell as ""'
-        )
-        raise Origin(file, start).error(problem) from None
-
-
-def _refuse_swallowed_rows(cells: Sequence[str], origin: Origin) -> None:
-    if any("\n" in cell and cell.count("\t") >= max(len(cells) - 1, 1) for cell in cells):
-        raise origin.error('a quote opens here and runs over later rows; write it as ""')
-
-
-def _names(titles: Sequence[str], known: dict[str, str], origin: Origin) -> dict[int, str]:
-    """By position. A column with no name, such as pandas' index, is left out."""
-    names: dict[int, str] = {}
-    seen: set[str] = set()
-    for index, title in enumerate(titles):
-        name = known.get(squashed(title.removeprefix("#")), title)
-        if name in seen and squashed(name) in known:
-            raise origin.error("two columns have this name; keep one", name)
-        if name and name not in seen:
-            names[index] = name
-        seen.add(name)
-    return names
+def _swallows_rows(cells: Sequence[str], header: _Header) -> bool:
+    """Whether each line of some cell would, but for the quotes, be a row under this header."""
+    gaps = max(max(header.names, default=0), 1)
+    # In prose a space follows a comma. Between cells it does only if it does in the header.
+    between = re.escape(header.delimiter) + ("" if header.spaced else "(?! )")
+    for index, cell in enumerate(cells):
+        lines = [line for line in re.split("[\r\n]", cell) if line.strip()]
+        if len(lines) < 2:
+            continue
+        if header.delimiter == "\t" and cell.count("\t") >= max(len(cells) - 1, 1):
+            return True
+        counts = [len(re.findall(between, line)) for line in lines]
+        counts[0] += index
+        counts[-1] += len(cells) - 1 - index
+        # A row may leave out its last cell. A cell that holds quotes was quoted on purpose.
+        fewest = max(gaps - 1, 2) if gaps > 1 else 1
+        if '"' not in cell and all(count >= fewest for count in counts) and counts[-1] <= gaps:
+            return header.delimiter in cell
+    return False

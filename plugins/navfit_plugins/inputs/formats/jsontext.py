@@ -2,16 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from navfit_core import InputError
 from navfit_core.kit import Faults, Origin, Source
-from navfit_plugins.inputs.files.limits import check_depth, too_deep
+from navfit_plugins.inputs.files.limits import check_depth, depth_of, too_deep
 from navfit_plugins.inputs.files.streams import decoded
 from navfit_plugins.inputs.formats.jsonplaces import Locator
 
@@ -19,7 +18,8 @@ Record = tuple[Any, Origin]
 
 CUT_OFF = "is cut off mid-record; fetch the whole file, or remove that record"
 
-_decode = msgspec.json.Decoder().decode
+_decode, _encode = msgspec.json.Decoder().decode, msgspec.json.Encoder().encode
+_ESCAPED_COLON = re.compile(rb"\\u003[aA]")
 _SPACE = re.compile(r"[\s\ufeff]*")
 _OPEN_TOKEN = re.compile(r"[\w.+\\-]*")
 
@@ -28,13 +28,13 @@ def json_values(text: str, origin: Origin, source: Source) -> Iterator[Record]:
     """Each value of the text: one, or several in a row as jq prints them. No key may repeat."""
     locator = Locator(text, origin.line or 1)
 
-    def table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(result := dict(pairs)) < len(pairs):
             key, line = locator.duplicate()
             raise origin._replace(line=line).error("duplicate key; keep one", key)
         return result
 
-    parse, end = json.JSONDecoder(object_pairs_hook=table).raw_decode, 0
+    parse, end = json.JSONDecoder(object_pairs_hook=unique).raw_decode, 0
     while (start := _skip_space(text, end)) < len(text):
         here = origin._replace(line=locator.line_at(start) if start else origin.line or 1)
         try:
@@ -72,48 +72,75 @@ def _problem(error: json.JSONDecodeError) -> str:
 
 
 def json_line(line: bytes, origin: Origin, source: Source) -> Any:
+    """The one value on a line."""
+    if (values := _sound([line], source)) is None:
+        values = [value for value, _ in _slowly(line, origin, source)]
+    if len(values) != 1:
+        raise origin.error("expected one JSON value on the line")
+    return values[0]
+
+
+def json_rows(
+    texts: Sequence[bytes], origins: Sequence[Origin], source: Source
+) -> Iterable[Record]:
+    """The value of each text. A blank one has none."""
+    if (values := _sound(texts, source)) is not None:
+        return zip(values, origins, strict=True)
+    return _one_by_one(texts, origins, source)
+
+
+def _one_by_one(
+    texts: Sequence[bytes], origins: Sequence[Origin], source: Source
+) -> Iterator[Record]:
+    problems = Faults()
+    for text, origin in zip(texts, origins, strict=True):
+        if not text.strip():
+            continue
+        if (values := _sound([text], source)) is not None:
+            yield values[0], origin
+        else:
+            with problems.gather():
+                yield from _slowly(text, origin, source)
+    problems.check()
+
+
+def _sound(texts: Sequence[bytes], source: Source) -> list[Any] | None:
+    """The values, if each text is plain JSON within the limit on depth, with no key twice.
+
+    msgspec keeps the last of two equal keys. But each key has its colon, so what has lost one
+    has fewer colons when it is written again.
+    """
+    data = b"".join(texts)
     try:
-        value = _decode(line)
+        values = list(map(_decode, texts))
+        written = _encode(values)
     except (ValueError, RecursionError):
-        if len(records := _slowly(line, origin, source)) != 1:
-            raise origin.error("expected one JSON value on the line") from None
-        return records[0][0]
-    if line.count(b"[") + line.count(b"{") > source.limits.depth:
-        check_depth(value, origin, source)
-    return value
+        return None
+    if _colons(written) != _colons(data) or (b"\\" in data and _ESCAPED_COLON.search(data)):
+        return None
+    longest = max(map(len, texts), default=0)
+    return None if _is_too_deep(written, values, longest, source.limits.depth) else values
 
 
-def json_lines(blocks: Iterable[tuple[bytes, Origin]], source: Source) -> Iterator[Record]:
-    """From runs of whole lines, each with the origin of its first."""
-    faults = Faults()
-    with faults.gather():
-        for block, first in blocks:
-            file, lines = first.file, block.split(b"\n")
-            deep = _may_be_deep(block, max(map(len, lines)), source.limits.depth)
-            for number, line in enumerate(lines, first.line or 1):
-                origin = Origin(file, number)
-                try:
-                    value = _decode(line)
-                    if deep:
-                        check_depth(value, origin, source)
-                except (ValueError, RecursionError, InputError):
-                    if line.strip():
-                        with faults.gather():
-                            yield from _slowly(line, origin, source)
-                else:
-                    yield value, origin
-    faults.check()
+def _colons(data: bytes) -> int:
+    if len(data) < 4096:
+        return data.count(b":")
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(":")))
 
 
-def _slowly(line: bytes, origin: Origin, source: Source) -> list[Record]:
-    """The standard parser words a fault better, and lets a NaN reach its field's check."""
-    return [(value, origin) for value, _ in json_values(decoded(line, origin), origin, source)]
+def _is_too_deep(written: bytes, values: list[Any], longest: int, depth: int) -> bool:
+    """Rows are walked only where enough brackets open within one row's length."""
+    if len(written) < 4096:
+        suspect = written.count(b"[") + written.count(b"{") > depth
+    else:
+        folded = np.frombuffer(written, np.uint8) | 0x20  # makes "[" a "{", and "]" a "}"
+        opens = np.flatnonzero(folded == ord("{"))
+        opens = opens[(folded[opens - 2] != ord("}")) | (opens < 3)]  # a sibling lies no deeper
+        gaps = opens[depth:] - opens[: max(len(opens) - depth, 0)]
+        suspect = bool(len(gaps)) and gaps.min() < 4 * longest
+    return suspect and depth_of(values, depth + 1) > depth + 1
 
 
-def _may_be_deep(block: bytes, longest: int, depth: int) -> bool:
-    """Whether more than `depth` brackets open within one line's length. It spares walking rows."""
-    folded = np.frombuffer(block, np.uint8) | 0x20  # makes "[" a "{"
-    opens = np.flatnonzero(np.equal(folded, ord("{"), out=folded.view(np.bool_)))
-    return len(opens) > depth and bool(
-        (opens[depth:] - opens[: len(opens) - depth]).min() < longest
-    )
+def _slowly(text: bytes, origin: Origin, source: Source) -> list[Record]:
+    """The standard parser words a problem better, and lets a NaN reach its field's check."""
+    return [(value, origin) for value, _ in json_values(decoded(text, origin), origin, source)]

@@ -1,24 +1,40 @@
-"""A file as one document, or as records, whatever its format."""
+"""A file as one document, as records, or in pieces, whatever its format."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from navfit_core import InputError
 from navfit_core.kit import Notes, Origin, Source, parse_toml
-from navfit_plugins.inputs.files.limits import check_depth, record_bytes, too_deep, too_large
+from navfit_plugins.inputs.files.chunks import chunks
+from navfit_plugins.inputs.files.limits import (
+    check_depth,
+    document_bytes,
+    record_bytes,
+    too_deep,
+    too_large,
+    too_large_to_hold,
+)
 from navfit_plugins.inputs.files.sniff import Format, format_of
-from navfit_plugins.inputs.files.streams import decoded, line_blocks, utf8_blocks
-from navfit_plugins.inputs.formats.jsontext import Record, json_lines, json_values
+from navfit_plugins.inputs.files.streams import decoded, utf8_blocks
+from navfit_plugins.inputs.formats.jsontext import Record, json_values
+from navfit_plugins.inputs.formats.pieces import JsonLines, Piece, in_pieces, in_turn
 from navfit_plugins.inputs.mapping.layout import INFERRED, Layout
+
+# A smaller JSON document is parsed whole, which can give the line of each field.
+SPLIT_FROM_BYTES = 1 << 20
 
 
 def read_document(path: Path, source: Source) -> Record:
     """JSON, TOML or YAML as one value. Its origin can place any field: `origin.at("key", 0)`."""
-    kind = format_of(path, source)
-    values = list(islice(_documents(path, source, kind, split=False), 2))
+    kind, origin = format_of(path, source), Origin(str(path))
+    is_json = kind in ("json", "jsonl")
+    most = document_bytes(source) if is_json else record_bytes(source)
+    if len(data := _start_of(path, source, most)) > most:
+        raise too_large_to_hold(origin, source) if is_json else too_large(origin, source)
+    values = list(islice(_documents(decoded(data, origin), origin, source, kind), 2))
     if not values:
-        raise Origin(str(path)).error("is empty")
+        raise origin.error("is empty")
     if len(values) > 1:
         raise values[1][1].error("a second document starts here; give each a file of its own")
     return values[0][0], values[0][1]._replace(line=None)
@@ -28,51 +44,66 @@ def read_records(
     path: Path, source: Source, layout: Layout = INFERRED, notes: Notes | None = None
 ) -> Iterator[Record]:
     """Each row of the file, with where it stands. In a CSV or TSV file every value is text."""
-    kind = format_of(path, source)
+    pieces = read_pieces(path, source, layout)
+    yield from in_turn(piece.records(source, notes or Notes()) for piece in pieces)
+
+
+def read_pieces(path: Path, source: Source, layout: Layout) -> Iterable[Piece]:
+    """A list, where the whole file had to be read to give any."""
+    kind, origin = format_of(path, source), Origin(str(path))
     if kind == "jsonl":
-        yield from json_lines(line_blocks(path, source), source)
-    elif kind == "csv":
-        from navfit_plugins.inputs.formats.delimited import table_records
+        return map(JsonLines, chunks(path, source))
+    if kind == "csv":
+        from navfit_plugins.inputs.formats.delimited import sheet_pieces
 
-        yield from table_records(path, source, layout, notes or Notes())
-    elif kind == "parquet":
-        from navfit_plugins.inputs.formats.parquet import parquet_records
+        return sheet_pieces(path, source, layout)
+    if kind == "parquet":
+        from navfit_plugins.inputs.formats.parquet import parquet_pieces
 
-        yield from parquet_records(path, source)
-    else:
-        for value, origin in _documents(path, source, kind, split=True):
-            if isinstance(value, dict) and len(value) == 1:  # TOML has no other way to hold rows
-                ((key, inner),) = value.items()
-                if kind == "toml" and isinstance(inner, list):
-                    value, origin = inner, origin.at(key)
-            if isinstance(value, list):
-                yield from ((row, origin.at(index)) for index, row in enumerate(value))
-            else:
-                yield value, origin
+        return parquet_pieces(path, source)
+    most = record_bytes(source)
+    if kind == "json":
+        data = _start_of(path, source, small := min(most, SPLIT_FROM_BYTES))
+        if len(data) > small and (opener := bytes(data.lstrip()[:1])) in (b"[", b"{"):
+            from navfit_plugins.inputs.formats.jsonsplit import split_json
+
+            return split_json(path, source, opener)
+    if len(data := _start_of(path, source, most)) > most:
+        raise too_large(origin, source)
+    records = list(_rows(_documents(decoded(data, origin), origin, source, kind), kind))
+    return list(in_pieces(records, len(records)))
 
 
-def _documents(path: Path, source: Source, kind: Format, *, split: bool) -> Iterator[Record]:
-    """A document is one record, unless it is a JSON array and may be `split`."""
-    origin, data = Origin(str(path)), bytearray()
-    for block in (blocks := utf8_blocks(path, source)):
+def _start_of(path: Path, source: Source, most: int) -> bytearray:
+    """All of the file, or enough to see that it is longer than `most`."""
+    data = bytearray()
+    for block in utf8_blocks(path, source):
         data += block
-        if len(data) <= record_bytes(source):
-            continue
-        if not (split and kind == "json" and data[:4096].lstrip().startswith(b"[")):
-            raise too_large(origin, source)
-        from navfit_plugins.inputs.formats.jsonarray import array_rows
+        if len(data) > most:
+            break
+    return data
 
-        yield from array_rows(chain([bytes(data)], blocks), origin.file, source)
-        return
-    text = decoded(data, origin)
+
+def _rows(documents: Iterable[Record], kind: Format) -> Iterator[Record]:
+    for value, origin in documents:
+        if isinstance(value, dict) and len(value) == 1:  # TOML has no other way to hold rows
+            ((key, inner),) = value.items()
+            if kind == "toml" and isinstance(inner, list) and all(type(r) is dict for r in inner):
+                value, origin = inner, origin.at(key)
+        if isinstance(value, list):
+            yield from ((row, origin.at(index)) for index, row in enumerate(value))
+        else:
+            yield value, origin
+
+
+def _documents(text: str, origin: Origin, source: Source, kind: Format) -> Iterable[Record]:
     if kind == "toml":
-        yield from _toml(text, origin, source)
-    elif kind == "yaml":
+        return _toml(text, origin, source)
+    if kind == "yaml":
         from navfit_plugins.inputs.formats.yamltext import yaml_documents
 
-        yield from yaml_documents(text, origin.file, source)
-    else:
-        yield from json_values(text, origin, source)
+        return yaml_documents(text, origin.file, source)
+    return json_values(text, origin, source)
 
 
 def _toml(text: str, origin: Origin, source: Source) -> list[Record]:

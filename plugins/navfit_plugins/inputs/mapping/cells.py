@@ -1,10 +1,12 @@
-"""What the text in a cell means: a list, a table, or a number as some country writes it."""
+"""What the text in a cell means: a list, an object, or a number as some country writes it."""
 
 import json
 import re
 from typing import Any
 
-from navfit_core.kit import shown_value
+import msgspec
+
+from navfit_core.kit import refuse_placeholder, shown_value
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _ITEM = re.compile(rf"(?:np\.str_\(|u)?({_QUOTED})\)?|(-?\d+)(?![\w.])", re.S)
@@ -12,6 +14,7 @@ _OPENS_DATA = re.compile(r"""[\[({]\s*(["'“‘]|np\.|u'|[\])}]$|-?\d+[\s,\])}]
 _SEPARATORS = ";|,"
 _FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w{0,4}")
 _GROUP_MARKS = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(\D|$))")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,30})?")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_MARK = {
     ".": re.compile(r"[+-]?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?([eE][+-]?\d+)?"),
@@ -19,22 +22,56 @@ _WITH_MARK = {
 }
 
 
-class Cells(dict[str, str]):
-    """A row of a table. Every value is text, and only its field can tell what it means."""
+class TableRow(dict[str, Any]):
+    """A row of a file whose rows all have the same columns."""
+
+    __slots__ = ()
+
+
+class Cells(TableRow):
+    """A row of a sheet. Every value is text, and only its field can tell what it means."""
 
     __slots__ = ("delimiter",)
     delimiter: str
 
 
+class _DuplicateKey(Exception):
+    pass
+
+
+def _unique(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
+    result: dict[Any, Any] = {}
+    for key, value in pairs:
+        if key in result:
+            raise _DuplicateKey(key)
+        result[key] = value
+    return result
+
+
+_decode_items = msgspec.json.Decoder(list[str | int | float]).decode
+_decode = json.JSONDecoder(object_pairs_hook=_unique).decode
+
+
 def as_data(text: str) -> Any:
-    """The list or table that the text spells, in JSON or as Python prints it; else the text.
+    """The list or object that the text spells, in JSON or as Python prints it; else the text.
 
     An id may start with a bracket, as `[slug]/page.tsx` does, so it takes more than one to count.
     """
-    if not text.startswith(("[", "(", "{")) or not _OPENS_DATA.match(text):
+    if not text.startswith(("[", "(", "{")):
         return text
     try:
-        return json.loads(text)
+        return _decode_items(text)
+    except ValueError:
+        pass
+    try:
+        return _spelt(text) if _OPENS_DATA.match(text) else text
+    except _DuplicateKey as error:
+        raise ValueError(f"duplicate key {shown_value(error.args[0])}; keep one") from None
+
+
+def _spelt(text: str) -> Any:
+    try:
+        return _decode(text)
     except (ValueError, RecursionError):
         pass
     if text[-1] not in "])}" and not re.match(r""".\s*["'{]""", text):
@@ -46,11 +83,15 @@ def as_data(text: str) -> Any:
         if text[-1] in "])}" and not _ITEM.sub("", text[1:-1]).strip(", \r\n\t"):
             return [number or _unquoted(quoted) for quoted, number in _ITEM.findall(text)]
         if re.match(r"\[?\s*{", text):
-            return json.loads(json.dumps(ast.literal_eval(text)))
+            tree = ast.parse(text, mode="eval")
+            for node in ast.walk(tree):
+                if isinstance(node, ast.Dict):
+                    _unique([(ast.literal_eval(key), None) for key in node.keys if key])
+            return _decode(json.dumps(ast.literal_eval(tree)))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         pass
     raise ValueError(
-        f'{shown_value(text)} is not a whole list or table; write it as JSON: ["a", "b"]'
+        f'{shown_value(text)} is not a whole list or object; write it as JSON: ["a", "b"]'
     )
 
 
@@ -73,7 +114,8 @@ def as_list(text: str, separator: str | None, *, typed: bool) -> Any:
     if (data := as_data(text)) is not text:
         return data
     if separator and separator in text:
-        return [item for item in map(str.strip, text.split(separator)) if item]
+        return _items(text.split(separator))
+    refuse_placeholder(text, bare=True)
     if typed or separator is not None:
         return text
     if text.startswith("[") and text.endswith("]"):
@@ -85,7 +127,14 @@ def as_list(text: str, separator: str | None, *, typed: bool) -> Any:
             f"{shown_value(text)} may be one item or several; in the suite, set "
             f'list_separator = "{mark}" for several, or list_separator = "" for one'
         )
-    return [line.strip() for line in text.splitlines() if line.strip()] if "\n" in text else text
+    return _items(text.splitlines()) if "\n" in text else text
+
+
+def _items(texts: list[str]) -> list[str]:
+    items = [item for item in map(str.strip, texts) if item]
+    for item in items:
+        refuse_placeholder(item, bare=True)
+    return items
 
 
 def separator_in(text: str) -> str | None:
@@ -96,8 +145,13 @@ def separator_in(text: str) -> str | None:
     return " " if len(words) > 1 and all(map(_FILE_NAME.fullmatch, words)) else None
 
 
-def as_number(text: str, decimal: str | None, delimiter: str) -> str:
-    """The text with a decimal point and no grouping. What is no number is left for its field."""
+def as_number(text: str, decimal: str | None, delimiter: str) -> str | float:
+    """The number, or text with a decimal point and no grouping. Its field refuses any other."""
+    if hit := _PLAIN_NUMBER.fullmatch(text):
+        if not hit[1]:
+            return int(text)
+        if decimal == "." or (decimal is None and delimiter != ";"):
+            return float(text)
     plain = _GROUP_MARKS.sub("", text)
     if decimal is None and _EITHER.fullmatch(plain):
         decimal = "," if delimiter == ";" else "."

@@ -1,12 +1,15 @@
 """Which of a row's keys is which of navfit's fields."""
 
+import re
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, Literal
 
 import attrs
 
 from navfit_core import InputError
 from navfit_core.kit import Origin, Source, choices, keys_of, shown_value
+from navfit_plugins.inputs.formats.objects import ABSENT, attribute
 from navfit_plugins.inputs.mapping.shapes import Shape, shapes_of
 
 Data = dict[str, Any]
@@ -14,31 +17,56 @@ Holds = Literal["tasks", "packets", "both"]
 
 # What a row may say of its one id, under the column names that are taken without a mapping.
 MARKS = {"rank": ("rank",), "score": ("score",), "grade": ("grade", "relevance", "rel")}
+_PRESENT = frozenset([str, int, float])
+
+
+def squashed(name: str) -> str:
+    """What is left of a name without its case and spacing: `Task ID` is `task_id`."""
+    return re.sub(r"[\s_\u200b\ufeff-]+", "", name).casefold()
 
 
 def pick(value: Any, name: str) -> Any:
-    """What a dotted name leads to, stepping into tables and across lists; None if nothing."""
+    """What a dotted name leads to, through keys and attributes and across lists; else None."""
+    if isinstance(value, dict):
+        if name in value:
+            return value[name]
+        step, _, rest = name.partition(".")
+        return pick(value.get(step), rest) if rest else None
     if isinstance(value, list):
-        picked = [pick(item, name) for item in value]
-        if value and all(item is None for item in picked):
-            return None
-        return [each for item in picked for each in (item if isinstance(item, list) else [item])]
-    if not isinstance(value, dict):
-        return None
-    if name in value:
-        return value[name]
+        return _pick_each(value, name)
     step, _, rest = name.partition(".")
-    return pick(value.get(step), rest) if rest else None
+    if (found := attribute(value, step)) is ABSENT:
+        return None
+    return pick(found, rest) if rest else found
+
+
+def _pick_each(items: list[Any], name: str) -> Any:
+    try:
+        picked = [item[name] for item in items]
+        if _PRESENT.issuperset(map(type, picked)):
+            return picked
+    except (LookupError, TypeError):
+        pass
+    picked = [pick(item, name) for item in items]
+    if items and all(item is None for item in picked):
+        return None
+    return [each for item in picked for each in (item if isinstance(item, list) else [item])]
 
 
 def has(value: Any, name: str) -> bool | None:
     """Whether the name is there, even as a null. None where it ends in an empty list, or a null."""
     if isinstance(value, list):
         return any(has(item, name) for item in value) if value else None
-    if not isinstance(value, dict):
-        return None if value in (None, "") else False
     step, _, rest = name.partition(".")
-    return name in value or (step in value and has(value[step], rest))
+    if isinstance(value, dict):
+        return name in value or (step in value and has(value[step], rest))
+    if (found := attribute(value, step)) is not ABSENT:
+        return not rest or has(found, rest)
+    return None if value in (None, "") else False
+
+
+def is_pair(row: Any) -> bool:
+    return isinstance(row, dict) and ("packet" in row or isinstance(row.get("task"), dict))
 
 
 def table(row: Any, origin: Origin) -> Data:
@@ -51,7 +79,11 @@ def table(row: Any, origin: Origin) -> Data:
 class Side:
     """A family's task or its packet."""
 
+    fields: frozenset[str]
     own: frozenset[str]
+    """Its fields, and the keys that it knows and ignores."""
+    mapped_only: frozenset[str]
+    """Names too common to be read from someone else's row unasked."""
     main: str
     """The first field after the id: what was wanted, or what was returned."""
     required: tuple[str, ...]
@@ -61,7 +93,9 @@ class Side:
     def of(cls, kind: type) -> "Side":
         keys = keys_of(kind)
         return cls(
+            frozenset(keys),
             frozenset([*keys, *getattr(kind, "ignored_keys", ())]),
+            frozenset(getattr(kind, "mapped_only", ())),
             next((key for key in keys if key != "task_id"), "task_id"),
             tuple(key for key, field in keys.items() if field.default is attrs.NOTHING),
             getattr(kind, "open_keys", False),
@@ -72,8 +106,9 @@ class Side:
 class FieldMap:
     """For files that hold the tasks, the packets, or both.
 
-    A side whose main field is mapped is someone else's, and only what is mapped is read. Any
-    other is in navfit's names, and they are read as they stand.
+    A side whose main field is mapped is someone else's: what is mapped is read, and so is a key
+    with the name of a field that can count against a task. Any other side is in navfit's names,
+    and they are read as they stand.
     """
 
     holds: Holds
@@ -84,6 +119,10 @@ class FieldMap:
     """The suite's `fields` for these files, less the id and `meta`."""
     meta: Mapping[str, str]
     native: frozenset[str]
+    implied: frozenset[str]
+    """navfit's own names that are read from someone else's row, where they hold something."""
+    used: frozenset[str]
+    """The keys that the mapping names, whole and by their first step."""
     unread: frozenset[str]
     """navfit's own names that are ignored here, for want of a mapping."""
     marks: Mapping[str, tuple[str, ...]]
@@ -91,13 +130,33 @@ class FieldMap:
     strict: bool
     """Nothing is mapped, so an unknown key is a slip."""
 
-    @property
+    @cached_property
     def sides(self) -> list[Side]:
-        return [self.task] * (self.holds != "packets") + [self.packet] * (self.holds != "tasks")
+        both = [self.task, self.packet]
+        return {"tasks": both[:1], "packets": both[1:], "both": both}[self.holds]
 
-    @property
+    @cached_property
     def written(self) -> dict[str, str]:
         return {**self.mapped, **{f"meta.{name}": key for name, key in self.meta.items()}}
+
+    @cached_property
+    def dotted(self) -> list[tuple[str, str]]:
+        """The first step of each dotted name, with one such name."""
+        return [*{k.partition(".")[0]: k for k in self.written.values() if "." in k}.items()]
+
+    @cached_property
+    def lists(self) -> list[str]:
+        return [name for name, shape in self.shapes.items() if shape == "list"]
+
+    @cached_property
+    def mark_names(self) -> list[str]:
+        """Which of rank, score and grade these rows may have."""
+        own = self.task.own | self.packet.own
+        return [n for n in MARKS if (n in self.marks or n in self.mapped) and n not in own]
+
+    @cached_property
+    def mark_keys(self) -> list[str]:
+        return [key for keys in self.marks.values() for key in keys]
 
     @classmethod
     def of(cls, source: Source, holds: Holds) -> "FieldMap":
@@ -126,6 +185,8 @@ class FieldMap:
         native |= {key for side in sides for key in side.required} | (own & {*labels})
         used = {key.partition(".")[0] for key in (*fields.values(), *meta.values())}
         claims = getattr(family.packet, "ignored_keys", ())
+        foreign = own - native - used - {*mapped, *claims, "task_id", "meta"}
+        unread = foreign & (task.mapped_only | packet.mapped_only)
         return cls(
             holds=holds,
             task=task,
@@ -136,7 +197,9 @@ class FieldMap:
             native=frozenset(
                 native - {*mapped, "task_id"} - (set() if strict else used - {"meta"})
             ),
-            unread=own - native - used - {*mapped, *claims, "task_id", "meta"},
+            implied=frozenset(name for name in foreign - unread if name in shapes),
+            used=frozenset([*used, *fields.values()]),
+            unread=unread,
             marks={name: keys for name, keys in marks.items() if name not in mapped},
             shapes=shapes | {name: "number" for name in MARKS if name not in shapes},
             strict=strict,

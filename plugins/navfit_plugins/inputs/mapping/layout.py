@@ -4,6 +4,8 @@ from typing import Literal
 
 import attrs
 
+ScoreOrder = Literal["highest_first", "lowest_first"]
+
 
 @attrs.frozen(kw_only=True)
 class Layout:
@@ -14,8 +16,11 @@ class Layout:
     list_separator: str | None = None
     """Between the items in a cell. Empty where each cell is one item, whatever it holds."""
     decimal: Literal[".", ","] | None = None
+    """The decimal mark of numbers in cells."""
     long: bool | None = None
     """Whether a task has a row for each of its ids."""
+    score_order: ScoreOrder | None = None
+    """`lowest_first` where the scores are distances."""
 
 
 INFERRED = Layout()

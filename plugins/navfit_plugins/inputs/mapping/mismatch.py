@@ -3,24 +3,24 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 
 from navfit_core import InputError
-from navfit_core.kit import Origin, choices, listed, shown_path
-from navfit_plugins.inputs.mapping.fields import Data, has
-from navfit_plugins.inputs.mapping.flat import RowReader, is_pair
+from navfit_core.kit import Origin, Rows, choices, listed, shown_path
+from navfit_plugins.inputs.mapping.fields import Data, has, is_pair
+from navfit_plugins.inputs.mapping.flat import strays
+from navfit_plugins.inputs.mapping.reader import Input, RowReader
 
 _NAME_STEPS = 3
 
 
-def refuse_mismatch(paths: Sequence[Path], reader: RowReader) -> None:
-    """Reads no further than it must, and leaves the faults of single rows to those who read on."""
+def refuse_mismatch(reader: RowReader) -> None:
+    """Reads no further than it must, and leaves a single row's problems to those who read on."""
     if reader.fields.strict:
-        _refuse_strange_names(paths[:1], reader)
-    _refuse_unmatched(paths, reader)
+        _refuse_strange_names(reader.inputs[:1], reader)
+    _refuse_unmatched(reader.inputs, reader)
 
 
-def _rows(paths: Sequence[Path], reader: RowReader) -> Iterator[tuple[Data, Origin]]:
+def _rows(paths: Sequence[Input], reader: RowReader) -> Iterator[tuple[Data, Origin]]:
     for path in paths:
         for row, origin in reader.records(path):
             yield reader.opened(row, origin), origin
@@ -33,7 +33,7 @@ def _init_command(reader: RowReader) -> str:
     return f"`navfit init {' '.join(names)}`"
 
 
-def _refuse_strange_names(paths: Sequence[Path], reader: RowReader) -> None:
+def _refuse_strange_names(paths: Sequence[Input], reader: RowReader) -> None:
     """An unknown key in both of the first rows is a column, and would be a fault in every row."""
     fields, rows = reader.fields, []
     with suppress(InputError):
@@ -49,25 +49,29 @@ def _refuse_strange_names(paths: Sequence[Path], reader: RowReader) -> None:
             f"has {other.main!r} and no {fields.sides[0].main!r}, so these are not the "
             f"{fields.holds}; give the tasks first and the packets second"
         )
-    strays = [str(key) for key in reader.strays(row) if key in rows[-1][0]]
-    if not strays or any(side.takes_any_key for side in fields.sides):
+    unknown = [str(key) for key in strays(row, fields) if key in rows[-1][0]]
+    if not unknown or any(side.takes_any_key for side in fields.sides):
         return
     known = fields.native | {"task_id"}
-    faults = [origin.fault(f"unknown key; {choices(key, known)}", key) for key in strays[:1]]
-    if len(strays) > 1:
-        faults = [origin.fault(f"unknown keys: {listed([repr(key) for key in strays], 12)}")]
+    problems = [origin.fault(f"unknown key; {choices(key, known)}", key) for key in unknown[:1]]
+    if len(unknown) > 1:
+        problems = [origin.fault(f"unknown keys: {listed([repr(key) for key in unknown], 12)}")]
+    if isinstance(paths[0], Rows):
+        raise InputError(*problems, "if the rows have names of their own, map them with `fields`")
     if len(row) == 3 and ".tsv" in paths[0].suffixes and fields.holds != "packets":
-        faults.append("if these are BEIR's qrels, give them the header query-id, corpus-id, score")
+        problems.append(
+            "if these are BEIR's qrels, give them the header query-id, corpus-id, score"
+        )
     wanted = [name for name in ("task_id", *(s.main for s in fields.sides)) if name not in row]
     flags = " ".join(f"-f {name}=KEY" for name in wanted or ["task_id"])
     raise InputError(
-        *faults,
+        *problems,
         f"if the file has names of its own, {_init_command(reader)} proposes a mapping; or give "
         f"one, with `fields` or {flags}. In navfit's names, your own data goes under `meta`",
     )
 
 
-def _refuse_unmatched(paths: Sequence[Path], reader: RowReader) -> None:
+def _refuse_unmatched(paths: Sequence[Input], reader: RowReader) -> None:
     """Each mapped name must be in some row, and so must something that a router returned."""
     fields, source = reader.fields, reader.source
     unseen = {n: key for n, key in source.fields.items() if key in fields.written.values()}

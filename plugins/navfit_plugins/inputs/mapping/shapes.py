@@ -3,20 +3,22 @@
 import collections.abc
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import attrs
 
-from navfit_core import InputError
-from navfit_core.kit import Origin, keys_of
+from navfit_core.kit import keys_of, refuse_placeholder
 from navfit_plugins.inputs.mapping.cells import as_data, as_list, as_number
 from navfit_plugins.inputs.mapping.layout import Layout
 
-Shape = Literal["list", "table", "number", "flag", "plain"]
+Shape = Literal["list", "object", "number", "flag", "plain"]
 
-_FLAGS = {"1": True, "yes": True, "0": False, "no": False, "1.0": True, "0.0": False}
+EMPTY: Any = object()
+
+_FLAGS = {"true": True, "false": False}
+_FLAGS |= {"1": True, "yes": True, "0": False, "no": False, "1.0": True, "0.0": False}
 _NO_NUMBER = frozenset(["na", "n/a", "#n/a", "null", "none", "-", "\\n"])
 
 
@@ -35,43 +37,43 @@ def _shape(hint: Any) -> Shape:
     if origin in (list, tuple, collections.abc.Sequence):
         return "list"
     if origin in (dict, Mapping) or attrs.has(origin):
-        return "table"
+        return "object"
     return "number" if origin in (int, float) else "flag" if origin is bool else "plain"
 
 
-def shaped(
-    data: dict[str, Any],
-    shapes: Mapping[str, Shape],
-    layout: Layout,
-    delimiter: str | None,
-    origin: Origin,
-) -> dict[str, Any]:
-    """`delimiter` is that of the row's table, or None where the format has types of its own.
+def text_reader(shape: Shape, layout: Layout, delimiter: str | None) -> Callable[[str], Any] | None:
+    """What makes a field's value from text, or gives `EMPTY`. None where text stands as it is.
 
-    An empty cell is an empty list for a field that takes a list, and absent for any other.
+    `delimiter` is that of the row's sheet, or None where the format has types of its own. An empty
+    cell is an empty list for a field that takes a list, and absent for any other.
     """
-    result, faults = dict(data), []
-    for name, value in data.items():
-        if type(value) is not str:
-            continue
-        shape = shapes.get(name, "plain")
-        try:
-            if shape == "list":
-                result[name] = as_list(value, layout.list_separator, typed=not delimiter)
-            elif not delimiter:
-                continue
-            elif not value or (shape == "number" and value.lower() in _NO_NUMBER):
-                del result[name]
-            elif shape == "number" and value.startswith("["):  # a score for each id
-                result[name] = as_data(value)
-            elif shape == "number":
-                result[name] = as_number(value, layout.decimal, delimiter)
-            elif shape == "flag":
-                result[name] = _FLAGS.get(value.lower(), value)
-            elif shape == "table":
-                result[name] = as_data(value)
-        except ValueError as error:
-            faults.append(origin.fault(str(error), name))
-    if faults:
-        raise InputError(*faults)
-    return result
+
+    def items(text: str) -> Any:
+        return as_list(text, layout.list_separator, typed=not delimiter)
+
+    def number(text: str) -> Any:
+        if not text or text.lower() in _NO_NUMBER:
+            return EMPTY
+        if text.startswith("["):  # a score for each id
+            return as_data(text)
+        return as_number(text, layout.decimal, delimiter or ",")
+
+    if shape == "list":
+        return items
+    if not delimiter:
+        return None
+    return {"number": number, "flag": _flag, "object": _object, "plain": _plain}[shape]
+
+
+def _flag(text: str) -> Any:
+    return _FLAGS.get(text.lower(), text) if text else EMPTY
+
+
+def _object(text: str) -> Any:
+    return as_data(text) if text else EMPTY
+
+
+def _plain(text: str) -> Any:
+    if text.startswith("#"):
+        refuse_placeholder(text)
+    return text or EMPTY

@@ -1,0 +1,205 @@
+"""One side's files, or rows in memory, as rows that the mapping can be applied to."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from navfit_core import InputError
+from navfit_core.kit import Id, Notes, Origin, Rows, Source, reader_for, shown_value
+from navfit_plugins.inputs.formats.jsonsplit import LargeObject
+from navfit_plugins.inputs.formats.jsontext import Record
+from navfit_plugins.inputs.formats.objects import object_records
+from navfit_plugins.inputs.formats.pieces import Gathered, Piece, in_pieces, in_turn
+from navfit_plugins.inputs.formats.reading import read_pieces
+from navfit_plugins.inputs.mapping.cells import Cells, as_data
+from navfit_plugins.inputs.mapping.fields import Data, FieldMap, Holds, is_pair, pick, table
+from navfit_plugins.inputs.mapping.flat import Flat, Flatten, compile_mapping
+from navfit_plugins.inputs.mapping.layout import Layout
+
+Input = Path | Rows
+
+_MOST_COMPILED = 1000
+
+
+@attrs.frozen
+class RowReader:
+    source: Source
+    fields: FieldMap
+    layout: Layout
+    notes: Notes
+    _compiled: dict[tuple[Any, ...], Flatten] = attrs.field(factory=dict, init=False)
+    _last_document: dict[Path, list[Piece]] = attrs.field(factory=dict, init=False)
+    """Several checks look at a file's first rows, and a document is parsed whole to give them."""
+
+    @property
+    def inputs(self) -> Sequence[Input]:
+        source = self.source
+        paths, rows = {
+            "both": (source.paths, source.rows),
+            "tasks": (source.tasks, source.task_rows),
+            "packets": (source.packets, source.packet_rows),
+        }[self.fields.holds]
+        return paths if rows is None else [*paths, rows]
+
+    def records(self, held: Input) -> Iterator[Record]:
+        """The rows, out of any object that wraps them or keys them by id."""
+        yield from in_turn(map(self.read, self.pieces(held)))
+
+    def read(self, piece: Piece) -> Iterable[Record]:
+        records = piece.records(self.source, self.notes)
+        if isinstance(piece, Gathered) and piece.keyed:
+            return ((self._keyed(*row.popitem()), origin) for row, origin in records)
+        return records
+
+    def pieces(self, held: Input) -> Iterable[Piece]:
+        if isinstance(held, Rows):
+            records = object_records(held, self.source)
+            if held.by_id:
+                records = ((self._keyed(*row.popitem()), origin) for row, origin in records)
+            return in_pieces(records, len(held.items))
+        pieces = self._last_document.get(held) or read_pieces(held, self.source, self.layout)
+        if not isinstance(pieces, list):
+            return pieces
+        self._last_document.clear()
+        self._last_document[held] = pieces
+        return self._unwrapped(pieces[0]) if len(pieces) == 1 else pieces
+
+    def _unwrapped(self, only: Piece) -> Iterable[Piece]:
+        if isinstance(only, LargeObject):
+            origin = Origin(str(only.path))
+            if key := self._wrapping_key(only.sketch, origin):
+                return only.items(key, self.source)
+            return only.by_key(self.source) if self._is_keyed(only.sketch) else [only]
+        if not isinstance(only, Gathered) or len(only.rows) > 1 or type(only.rows[0]) is not dict:
+            return [only]
+        document, origin = only.rows[0], only.origins[0]
+        if key := self._wrapping_key(document, origin):
+            rows = ((row, origin.at(key, index)) for index, row in enumerate(document[key]))
+            return in_pieces(rows, len(document[key]))
+        if self._is_keyed(document):
+            rows = ((self._keyed(name, value), origin.at(name)) for name, value in document.items())
+            return in_pieces(rows, len(document))
+        return [only]
+
+    def _names_a_field(self, row: Data) -> bool:
+        fields = self.fields
+        keys = [fields.id, *fields.written.values(), "task_id"]
+        keys += [fields.task.main, fields.packet.main]
+        return is_pair(row) or any(key in row or key.partition(".")[0] in row for key in keys)
+
+    def _wrapping_key(self, document: Data, origin: Origin) -> str | None:
+        fields = self.fields
+        lists = [k for k, v in document.items() if isinstance(v, list) and v and type(v[0]) is dict]
+        if self._names_a_field(document) or (len(lists) != 1 and fields.holds not in lists):
+            return None
+        key = lists[0] if len(lists) == 1 else fields.holds
+        own = fields.task.own | fields.packet.own
+        harmless = {key, "meta", "title", "summary", "status", "scores"}
+        for stray in sorted(document.keys() & own - harmless):
+            raise origin.error(f"is outside {key!r}, where no row has it; set it in each", stray)
+        return key
+
+    def _is_keyed(self, document: Data) -> bool:
+        holds_values = all(isinstance(value, dict | list) for value in document.values())
+        return holds_values and not self._names_a_field(document)
+
+    def _keyed(self, task_id: str, value: Any) -> Data:
+        """From `{id: row}`, `{id: [ids]}` or `{id: {id: grade or score}}`."""
+        main = self.fields.sides[0].main
+        is_row = isinstance(value, dict) and (
+            self._names_a_field(value) or not {list, dict}.isdisjoint(map(type, value.values()))
+        )
+        fields: Data = value if is_row else {self.fields.mapped.get(main, main): value}
+        return {self.fields.id: task_id} | fields
+
+    def opened(self, row: Any, origin: Origin) -> Data:
+        """The row, ready for its mapped names to be looked up."""
+        fields = self.fields
+        result = row if type(row) is dict else table(row, origin)
+        if not fields.strict:
+            for step, key in fields.dotted:
+                if type(text := result.get(step)) is str and key not in result:
+                    try:
+                        result = _with(result, step, as_data(text))
+                    except ValueError as error:
+                        raise origin.error(str(error), step) from None
+        elif type(row) is Cells:
+            return _nested(row) if "." in "".join(row) else row
+        elif fields.holds != "both" and is_pair(row):
+            task = table(row.get("task"), origin)
+            packet = table(row.get("packet") or {}, origin)
+            return task if fields.holds == "tasks" else {"task_id": task.get("task_id")} | packet
+        return result
+
+    def flat(self, record: Any, origin: Origin) -> Flat:
+        row = self.opened(record, origin)
+        form = (row.delimiter if type(row) is Cells else type(row), *row)
+        if (flatten := self._compiled.get(form)) is None:
+            if len(self._compiled) >= _MOST_COMPILED:
+                self._compiled.clear()
+            flatten = compile_mapping(row, self.fields, self.layout, self.notes)
+            self._compiled[form] = flatten
+        return flatten(row, origin)
+
+    def task_id(self, record: Any, origin: Origin, mapped: bool = False) -> str | None:
+        """None where it has no sound one."""
+        if mapped:
+            found = record.get("task_id")
+        elif self.fields.strict and self.fields.holds == "both" and is_pair(record):
+            found = pick(record, "task.task_id")
+        elif (found := pick(row := self.opened(record, origin), self.fields.id)) is None:
+            found = row.get("task_id")
+        try:
+            task_id: str = reader_for(Id)(found, Id)
+        except ValueError:
+            return None
+        return task_id
+
+    def traced(self, error: InputError) -> InputError:
+        """The error, with the file's own name for each mapped field that it is about."""
+        names = {"task_id": self.fields.id, **self.fields.mapped}
+
+        def trace(problem: str) -> str:
+            if "may be one item or several; write a list" in problem:
+                problem += ', or set list_separator in the suite ("" for one item)'
+            for name, key in names.items():
+                if name != key and any(f": {name}{end}" in problem for end in ":[."):
+                    if "expected an id" in problem and problem.endswith(_FOUND_OBJECT):
+                        return f"{problem}; map the key that holds the id, as in {name}={key}.id"
+                    return f"{problem} (read from {key!r})"
+            for name in self.fields.implied:
+                if f": {name}: " in problem:
+                    return f'{problem}; if it is not navfit\'s, map meta.{name} = "{name}"'
+            return problem
+
+        return InputError(*map(trace, error.args))
+
+
+_FOUND_OBJECT = f"found {shown_value({})}"
+
+
+def row_reader(source: Source, holds: Holds, layout: Layout, notes: Notes | None) -> RowReader:
+    return RowReader(source, FieldMap.of(source, holds), layout, notes or Notes())
+
+
+def _with(row: Data, key: str, value: Any) -> Data:
+    changed = copy(row)
+    changed[key] = value
+    return changed
+
+
+def _nested(row: Cells) -> Cells:
+    """Undoes the dotted headers that flattening `{task, packet}` rows leaves."""
+    data: Any = Cells()
+    data.delimiter = row.delimiter
+    for header, text in row.items():
+        key = header.removeprefix("task.").removeprefix("packet.")
+        if not key.startswith("meta."):
+            data[key] = data.get(key) or text
+        elif text and isinstance(meta := data.setdefault("meta", {}), dict):
+            meta[key.removeprefix("meta.")] = text
+    result: Cells = data
+    return result
