@@ -4,7 +4,8 @@ These names are public. From the lowest level to the highest:
 
 - text: `peek`, `read_text`, `read_lines`, `byte_lines`, `line_blocks`, `decoded`;
 - data: `format_of`, `read_document`, `read_records`, `json_line`, `pick`;
-- a suite's rows under its `fields`: `read_tasks`, `read_packets`, `join`, `Layout`;
+- a suite's rows under its `fields`: `read_tasks`, `read_packets`, `join`, `Layout`,
+  `refuse_distances`;
 - the whole `rows` loader, for a loader that only chooses when to use it.
 """
 
@@ -23,6 +24,7 @@ from navfit_plugins.inputs.join import join
 from navfit_plugins.inputs.loader import rows
 from navfit_plugins.inputs.mapping.fields import pick
 from navfit_plugins.inputs.mapping.layout import Layout
+from navfit_plugins.inputs.mapping.ranking import refuse_distances
 from navfit_plugins.inputs.sides import packet_mapper, read_packets, read_tasks
 
 __all__ = [
@@ -42,5 +44,6 @@ __all__ = [
     "read_records",
     "read_tasks",
     "read_text",
+    "refuse_distances",
     "rows",
 ]

@@ -138,10 +138,11 @@ def test_the_options_reach_a_live_suites_tasks(write, suite):
         '{"task_id": "q", "selected_artifacts": ["a", "b", "c"], "score": [1, 2, 3]}',
     ],
 )
-def test_scores_that_rise_down_every_list_need_their_direction_named(write, suite, run):
-    write("t.csv", TASKS), write("run", run)
-    files = 'tasks = "t.csv"', 'packets = "run"'
-    suite(*files).refused("run:", 'score_order = "lowest_first"')
+@pytest.mark.parametrize("gold", [TASKS, "q 0 a 1\n"])
+def test_scores_that_rise_down_every_list_need_their_direction_named(write, suite, run, gold):
+    write("gold", gold), write("run", run)
+    files = 'tasks = "gold"', 'packets = "run"'
+    suite(*files).refused("error: run", 'score_order = "lowest_first"')
     assert lists(suite(*files, 'score_order = "lowest_first"')) == ("a", "abc")
     assert lists(suite(*files, 'score_order = "highest_first"')) == ("a", "cba")
 

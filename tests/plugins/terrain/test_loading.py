@@ -220,12 +220,11 @@ def test_parts_in_other_processes_give_the_same_report(navfit_process, write):
     assert one == two and one["summary"]["sufficiency_pass_count"] == 125
 
 
-def test_what_the_row_reader_warns_of_reaches_the_report(configured, save, write):
+def test_a_mapped_routes_own_status_counts(configured, save, write):
     save("g.map", [".."])
     task = {"task_id": "t", "grid": "g.map", "start": [0, 0], "goal": [0, 1]}
     write("t.jsonl", [task | {"diagonal": "never"}])
     write("r.jsonl", [{"task_id": "t", "path": [[0, 0], [0, 1]], "status": "timeout"}])
     mapped = ", ".join(f'{name} = "{name}"' for name in (*task, "path"))
     result = configured(f'tasks = "t.jsonl"\npackets = "r.jsonl"\nfields = {{ {mapped} }}')
-    for unread in ("diagonal", "status"):
-        assert any(f"{unread!r}, which is not in `fields`" in w for w in result.suite["warnings"])
+    assert result.status == 1

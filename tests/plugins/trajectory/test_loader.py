@@ -210,13 +210,10 @@ def test_a_setting_out_of_range_is_refused(suite, write, line):
 
 def test_what_the_row_reader_warns_of_reaches_the_report(suite, write):
     task = {"task_id": "a", "objects": "room/object_list.txt", "instruction": "Go to the table"}
-    write("tasks.jsonl", [task | {"reference": "unmapped.ply"}])
+    write("tasks.csv", f"{','.join(task)}\n{','.join(task.values())}\nTotal,,\n")
     write("tracks.jsonl", [{"task_id": "a", "track": TOUR}])
-    mapped = ", ".join(f'{name} = "{name}"' for name in (*task, "track"))
-    (warning,) = suite("tracks.jsonl", f"fields = {{ {mapped} }}", tasks="tasks.jsonl").suite[
-        "warnings"
-    ]
-    assert "'reference', which is not in `fields`" in warning
+    (warning,) = suite("tracks.jsonl", tasks="tasks.csv").suite["warnings"]
+    assert "a sheet's totals" in warning
 
 
 def test_a_drive_whose_track_was_not_recorded_is_warned_of(suite, write):

@@ -61,8 +61,8 @@ class _SheetRows:
                     notes.merge(Notes([f"{origin} was taken for a sheet's totals, and left out"]))
                 elif len(cells) == width == len(names):
                     yield _row(names, cells, delimiter), origin
-                elif problem := _misfit(cells, header, ended=line + height != cut_line):
-                    problems.add(origin.error(problem))
+                elif misfit := _misfit(cells, header, ended=line + height != cut_line):
+                    problems.add(origin.error(misfit))
                 else:
                     cells += [""] * (width - len(cells))
                     yield _row(names, [cells[index] for index in header.names], delimiter), origin

@@ -1,6 +1,6 @@
 """A task's ids with their ranks, scores or grades, from one row or from a row for each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, pairwise
 from typing import Any
@@ -144,26 +144,36 @@ def _note_conflicts(
 
 
 def refuse_rising_scores(groups: Iterable[Sequence[Flat]], reader: RowReader) -> None:
+    """From each task's rows, unless the suite says which way its scores run."""
+    fields = reader.fields
+    if not reader.layout.score_order and fields.holds != "tasks" and "score" in fields.mark_names:
+        refuse_distances(_listed_scores(islice(groups, _SAMPLED_TASKS), fields))
+
+
+def _listed_scores(
+    groups: Iterable[Sequence[Flat]], fields: FieldMap
+) -> Iterator[tuple[Sequence[float], Origin]]:
+    with suppress(InputError):  # left to whoever reads the row
+        for group in groups:
+            rows = [spread(group[0], fields)] if len(group) == 1 else group
+            if "score" in (marks := [mark for mark in marks_in(rows, fields) if mark != "grade"]):
+                columns = marked(rows, fields.packet.main, marks, fields).marks
+                ranks = columns.get("rank", range(len(columns["score"])))
+                ranked = sorted(zip(ranks, columns["score"], strict=True))
+                yield [score for _, score in ranked], rows[0].origin
+
+
+def refuse_distances(lists: Iterable[tuple[Sequence[float], Origin]]) -> None:
     """Scores that rise down every list are likely distances, and would reverse each ranking.
 
     One step shows nothing, since half of all pairs in no order rise.
     """
-    fields, rises, first = reader.fields, 0, None
-    if reader.layout.score_order or fields.holds == "tasks" or "score" not in fields.mark_names:
-        return
-    with suppress(InputError):  # left to whoever reads the row
-        for group in islice(groups, _SAMPLED_TASKS):
-            rows = [spread(group[0], fields)] if len(group) == 1 else group
-            if "score" not in (marks := [m for m in marks_in(rows, fields) if m != "grade"]):
-                continue
-            returned = marked(rows, fields.packet.main, marks, fields)
-            scores = returned.marks["score"]
-            if ranks := returned.marks.get("rank"):
-                scores = [score for _, score in sorted(zip(ranks, scores, strict=True))]
-            if any(a > b for a, b in pairwise(scores)):
-                return
-            if steps := sum(a < b for a, b in pairwise(scores)):
-                rises, first = rises + steps, first or rows[0].origin
+    rises, first = 0, None
+    for scores, origin in islice(lists, _SAMPLED_TASKS):
+        if any(a > b for a, b in pairwise(scores)):
+            return
+        if steps := sum(a < b for a, b in pairwise(scores)):
+            rises, first = rises + steps, first or origin
     if first and rises > 1:
         raise first.error(
             "the scores rise down every list, as distances do; in the suite, set "

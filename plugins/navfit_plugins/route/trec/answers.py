@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import attrs
 
 from navfit_core import Batch, Trial
 from navfit_core.kit import Notes, Source, listed, shown_path
-from navfit_plugins.inputs import Layout, join, peek, read_packets
+from navfit_plugins.inputs import Layout, join, peek, read_packets, refuse_distances
 from navfit_plugins.route.gold.matching import matched
 from navfit_plugins.route.kernels.matching import Packed, Ranking
 from navfit_plugins.route.model import RoutePacket
@@ -50,13 +51,16 @@ def check_sides(source: Source) -> None:
 def answered(
     qrels: Qrels, source: Source, layout: Layout, *, drop_own_id: bool = False
 ) -> Iterator[Batch]:
-    if source.live or any(_holds_rows(path, source) for path in source.packets):
+    distances = layout.score_order == "lowest_first"  # which the row reader orders
+    if distances and any(text_kind(path, source) for path in source.packets):
+        raise source.origin.error("in a TREC run the highest score is first", "score_order")
+    if source.live or distances or any(_holds_rows(path, source) for path in source.packets):
         packets = read_packets(_with_customary_names(source), layout, qrels.notes)
         if drop_own_id:
             packets = ((q, _without_own(q, packet, qrels.notes), at) for q, packet, at in packets)
         yield from join(qrels.tasks.values(), packets, source, qrels.notes)
         return
-    runs = [_read_run(path, source) for path in source.packets]
+    runs = [_read_run(path, source, layout) for path in source.packets]
     _check_queries(qrels, runs, source)
     if overfull := sum(run.overfull for run in runs):
         qrels.notes.warnings.append(
@@ -84,11 +88,14 @@ def _holds_rows(path: Path, source: Source) -> bool:
     return head[:1] != "#" and ("task_id" in head.partition("\n")[0].lower() or bool(source.fields))
 
 
-def _read_run(path: Path, source: Source) -> Run:
+def _read_run(path: Path, source: Source, layout: Layout) -> Run:
     is_json = is_table(path, source) or ".json" in path.suffixes[-2:]
     run = (read_json_run if is_json else read_text_run)(path, source)
     if not run.queries:
         raise run.origin.error("has no result, so there is nothing to score")
+    if is_json and not layout.score_order:
+        bounds, scores = run.edges, run.lines.scores
+        refuse_distances(((scores[a:b].tolist(), run.origin) for a, b in pairwise(bounds)))
     return run
 
 

@@ -37,25 +37,37 @@ def trec(
     list_separator: str | None = None,
     decimal: Literal[".", ","] | None = None,
     long: bool | None = None,
+    score_order: Literal["highest_first", "lowest_first"] | None = None,
 ) -> Iterator[Batch]:
     """Relevance judgements in any format, with a run or with packets."""
     from navfit_plugins.route.trec.answers import answered, check_sides
     from navfit_plugins.route.trec.qrels import read_judgements
 
-    layout = Layout(delimiter=delimiter, list_separator=list_separator, decimal=decimal, long=long)
+    layout = Layout(
+        delimiter=delimiter,
+        list_separator=list_separator,
+        decimal=decimal,
+        long=long,
+        score_order=score_order,
+    )
     check_sides(source)
     return answered(read_judgements(source, layout), source, layout)
 
 
 def beir(
-    source: Source, *, split: str | None = None, ignore_identical_ids: bool = True
+    source: Source,
+    *,
+    split: str | None = None,
+    ignore_identical_ids: bool = True,
+    score_order: Literal["highest_first", "lowest_first"] | None = None,
 ) -> Iterator[Batch]:
     """A BEIR folder, or one of its qrels files, with a run or with packets."""
     from navfit_plugins.route.trec.answers import answered, check_sides
     from navfit_plugins.route.trec.beir import read_beir
 
     check_sides(source)
-    return answered(read_beir(source, split), source, Layout(), drop_own_id=ignore_identical_ids)
+    layout = Layout(score_order=score_order)
+    return answered(read_beir(source, split), source, layout, drop_own_id=ignore_identical_ids)
 
 
 LOADERS = (
