@@ -42,7 +42,7 @@ class Judgements(Graded):
 
 
 class Unrecorded(tuple[str, ...]):
-    """No ids, because the evidence does not say which were selected."""
+    """The ids that are known, where the evidence does not say which others were selected."""
 
 
 def _read_expected(value: Any, kind: Any) -> tuple[str, ...]:
@@ -147,6 +147,11 @@ class RoutePacket:
     def selected(self) -> list[str]:
         """Each id once, at its first position."""
         return list(dict.fromkeys(self.returned))
+
+    @property
+    def first_routes(self) -> Sequence[str]:
+        """The commands that may take no forbidden route. One that is not recorded is blank."""
+        return (self.first_contact_command,)
 
     def prose(self, fields: Iterable[ScentField] = SCENT_FIELDS) -> list[str]:
         """The texts of these fields, other than ids."""

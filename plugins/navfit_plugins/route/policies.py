@@ -66,17 +66,23 @@ def scent(
 
 def first_route(trial: Trial, *, match: Match = "word") -> Finding | None:
     """The first command took no forbidden route."""
-    command, hits = trial.packet.first_contact_command, []
-    for route in trial.task.forbidden_first_routes:
-        if not command or command.isspace():
-            message = "routes are forbidden, and the packet has no first command"
-            return Finding("no_first_command", message, status="unavailable")
-        if takes_route(command, route) if match == "word" else route in command:
-            hits.append(route)
-    if not hits:
+    if not trial.task.forbidden_first_routes:
         return None
+    commands, hits, inside = trial.packet.first_routes, [], []
+    for route in trial.task.forbidden_first_routes:
+        if match == "word" and any(takes_route(command, route) for command in commands):
+            hits.append(route)
+        elif match == "substring" and any(route in command for command in commands):
+            hits.append(route)
+            if not any(takes_route(command, route) for command in commands):
+                inside.append(repr(route))
+    if not hits and all(command.strip() for command in commands):
+        return None
+    if not hits:
+        message = "routes are forbidden, and the packet has no first command"
+        return Finding("no_first_command", message, status="unavailable")
     message = f"the first command used {listed([repr(hit) for hit in hits])}"
-    if inside := [repr(hit) for hit in hits if not takes_route(command, hit)]:
+    if inside:
         message += f' ({listed(inside)} only inside a longer word; match = "word" allows that)'
     return Finding("forbidden_route", message, hits=hits)
 

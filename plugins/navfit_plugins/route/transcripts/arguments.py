@@ -6,6 +6,8 @@ from itertools import pairwise
 
 import attrs
 
+from navfit_plugins.route.transcripts.shell import Dialect
+
 _GREP = (
     "efmABCdD",
     "regexp file max-count after-context before-context context include exclude exclude-dir",
@@ -33,7 +35,6 @@ _VALUED = {
 GREPS = ("grep", "egrep", "fgrep", "rg", "git grep")
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_KEYWORDS = frozenset("! { } if then elif else fi while until do done esac".split())
 _WRAPPERS = frozenset("sudo env time timeout nohup nice command".split())
 _SHELLS = frozenset("bash sh zsh dash".split())
 
@@ -78,24 +79,39 @@ def is_file(word: str) -> bool:
     return bool(word) and not re.search(r"^/dev/|[*?$\n]|\{[^{}]*\}", word)
 
 
+def pattern_of(word: str) -> str:
+    """The word with a wildcard for whatever the shell would expand.
+
+    A variable may hold any folder, so only the file's name is kept.
+    """
+    if "$" in word or "{" in word:
+        name = word.rpartition("/")[2]
+        return "/*" if "$" in name or "{" in name or "}" in name else f"/{name}"
+    return word
+
+
 def invocation(words: Sequence[str]) -> tuple[str, Sequence[str]]:
-    """The program and its arguments, past assignments, keywords and wrappers such as `sudo`."""
+    """The program and its arguments, past assignments and wrappers such as `sudo`."""
     wrapped = False
     for index, word in enumerate(words):
         if word in _WRAPPERS:
             wrapped = True
-        elif word in _KEYWORDS or _ASSIGNMENT.match(word):
+        elif word == "!" or _ASSIGNMENT.match(word):
             continue
         elif not (wrapped and re.match(r"[-\d]", word)):
-            return word.rpartition("/")[2], words[index + 1 :]
+            return re.split(r"[/\\]", word)[-1].removesuffix(".exe"), words[index + 1 :]
     return "", ()
 
 
-def script_of(words: Sequence[str]) -> str | None:
-    """The text that `bash -lc` and its like are given."""
+def script_of(words: Sequence[str], dialect: Dialect) -> tuple[str, Dialect] | None:
+    """The text that `bash -lc`, `pwsh -Command` and their like are given, and its dialect."""
     program, rest = invocation(words)
     if program in _SHELLS:
         for flag, script in pairwise(rest):
-            if re.fullmatch(r"-[a-z]*c[a-z]*", flag):
-                return script
+            if re.fullmatch(r"-[a-z]+", flag) and "c" in flag:
+                return script, "posix" if dialect == "posix" else "git bash"
+    elif program.lower() in ("powershell", "pwsh", "cmd"):
+        for index, flag in enumerate(rest, 1):
+            if flag.lower() in ("-command", "-c", "/c"):
+                return " ".join(rest[index:]), "powershell"
     return None

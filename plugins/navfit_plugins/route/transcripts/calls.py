@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from navfit_plugins.route.transcripts import log_values as v
 from navfit_plugins.route.transcripts import paths
 from navfit_plugins.route.transcripts.effects import Effects, Search, Style
-from navfit_plugins.route.transcripts.model import Call
+from navfit_plugins.route.transcripts.model import Call, Result
 from navfit_plugins.route.transcripts.programs import of_shell, patched
+from navfit_plugins.route.transcripts.shell import Dialect
 from navfit_plugins.route.transcripts.tools import EDITORS, Vocabulary
 
 _COMMAND = ("command", "cmd", "keystrokes", "input")
@@ -23,7 +24,7 @@ _PATH = (
     "absolute_path",
     "relative_path",
 )
-_STYLES: dict[str, Style] = {"Glob": "paths", "find_file": "paths", "LS": "tree"}
+_STYLES: dict[str, Style] = {"Glob": "paths", "glob": "paths", "find_file": "paths", "LS": "tree"}
 _FOLDER_VIEW = "Here's the files and directories up to"
 
 
@@ -44,10 +45,11 @@ def effects_of(call: Call, folder: str, vocabulary: Vocabulary) -> Effects:
         effects.searches = [Search(folder, _STYLES.get(call.tool, "matches"), target, counts)]
     elif kind in ("open", "edit") and call.arguments is not None:
         if kind == "edit" and not files:
-            files = patched(v.text(arguments.get("input") or arguments.get("patch")), folder)
+            patch = v.text(arguments.get("input") or arguments.get("patch"))
+            files = [paths.join(folder, name) for name in patched(patch)]
         if not files and "\n" not in (only := v.text(arguments.get("input"))):
             files = [paths.join(folder, only)] if only else []
-        (effects.opened if kind == "open" else effects.edited).extend(files)
+        effects.named["opened" if kind == "open" else "edited"] = files
         effects.unparsed = not files
     output = call.result and call.result.output
     if effects.kinds == {"open"} and output and output.startswith(_FOLDER_VIEW):
@@ -67,8 +69,18 @@ def _of_command(call: Call, folder: str, vocabulary: Vocabulary) -> Effects:
     command = next(filter(None, map(arguments.get, _COMMAND)), "")
     text = shlex.join(map(v.key, command)) if isinstance(command, list) else v.text(command)
     where = v.text(arguments.get("workdir") or arguments.get("working_directory"))
-    effects = of_shell(
-        text.strip(), paths.join(folder, where), vocabulary, v.text(arguments.get("open_file"))
-    )
+    folder, open_file = paths.join(folder, where), v.text(arguments.get("open_file"))
+    dialect = "posix" if isinstance(command, list) else _dialect(call.tool, folder)
+    result = call.result or Result(None)
+    effects = of_shell(text.strip(), dialect, folder, result, vocabulary, open_file)
     effects.unparsed |= not any(isinstance(arguments.get(name), str | list) for name in _COMMAND)
     return effects
+
+
+def _dialect(tool: str, folder: str) -> Dialect:
+    if tool == "PowerShell":
+        return "powershell"
+    # Codex quotes a `command_execution` as for a POSIX shell, on every system.
+    if not paths.is_windows(folder) or tool == "command_execution":
+        return "posix"
+    return "git bash" if "bash" in tool.lower() else "powershell"

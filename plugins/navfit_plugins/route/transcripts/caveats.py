@@ -31,7 +31,7 @@ class Caveats:
         notes.count(
             "partial_transcript_count",
             len(self._partial),
-            "logs whose ids are partial, as they lack some calls or their content: "
+            "logs whose ids are partial, as some calls are missing or cannot be read: "
             f"{{}} ({listed(self._partial, 3)})",
         )
         notes.count(

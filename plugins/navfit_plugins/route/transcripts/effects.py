@@ -1,12 +1,14 @@
-"""What a call does, as far as its own text tells."""
+"""What a call does, as far as its text and its result tell."""
 
 from typing import Literal
 
 import attrs
 
-from navfit_plugins.route.transcripts.names import Kind
+from navfit_plugins.route.transcripts.names import LISTS, Kind, ListName
 
 Style = Literal["matches", "paths", "ls", "tree"]
+ANY = "*"
+"""As a possible path: whichever file there is."""
 
 
 @attrs.frozen
@@ -21,18 +23,28 @@ class Search:
     """It prints how many lines matched."""
 
 
+def _by_list() -> dict[ListName, list[str]]:
+    return {name: [] for name in LISTS}
+
+
 @attrs.define
 class Effects:
     kinds: set[Kind | Literal["unknown"]] = attrs.Factory(set)
     command: str | None = None
     """The shell text, without `bash -lc` around it."""
-    opened: list[str] = attrs.Factory(list)
-    edited: list[str] = attrs.Factory(list)
+    named: dict[ListName, list[str]] = attrs.Factory(_by_list)
+    """The files that it opened and edited."""
+    possible: dict[ListName, list[str]] = attrs.Factory(_by_list)
+    """Those that it may have, perhaps with wildcards."""
     searches: list[Search] = attrs.Factory(list)
+    doubtful_searches: list[Search] = attrs.Factory(list)
+    """Those that the call may have failed before."""
     mixed_output: bool = False
     """Several commands printed, so the output may not be a search's."""
-    ends_in_search: bool = False
-    """Exit status 1 with no output then means only that nothing matched."""
+    found_nothing: bool = False
+    """Its exit status of 1 means only that its last search had no match."""
+    idle: bool = False
+    """It only moved or printed."""
     folder_after: str | None = None
     unparsed: bool = False
 

@@ -22,6 +22,8 @@ def lines(transcript: Row) -> Iterator[tuple[str, str]]:
                 heading,
                 f"{counted(count, 'id')}; first expected at step {first['step']}: {command}",
             )
+        elif name in transcript.get("unsettled", ()):
+            yield heading, f"{counted(count, 'id')}; the log leaves open whether there were more"
         else:
             yield heading, f"{counted(count, 'id')}; none expected"
     for kind in ("failed", "unparsed"):

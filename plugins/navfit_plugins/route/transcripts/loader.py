@@ -18,7 +18,7 @@ from navfit_plugins.route.transcripts.agents import FORMATS
 from navfit_plugins.route.transcripts.caveats import Caveats
 from navfit_plugins.route.transcripts.logs import log_format, read_log
 from navfit_plugins.route.transcripts.model import TRUNCATED, Log, Run
-from navfit_plugins.route.transcripts.names import ListName
+from navfit_plugins.route.transcripts.names import LISTS, ListName
 from navfit_plugins.route.transcripts.tools import Vocabulary
 from navfit_plugins.route.transcripts.trail import steps_of
 from navfit_plugins.route.transcripts.transcript import Transcript
@@ -107,18 +107,30 @@ def _transcripts(
         root = paths.join("", root) if root else None
         expects = partial(_expected, tasks.get(task_id), source)
         origin = run.origin and Origin(run.origin.file, run.origin.line)
-        yield (
-            task_id,
-            Transcript(
-                log=v.text(log.path.name),
-                format=format_.name if format_ else None,
-                run=attrs.evolve(run, calls=(), origin=origin),
-                root=root,
-                selected=options.selected,
-                steps=steps_of(run, root, options.vocabulary, expects),
-                cut_line=cut.line if cut else None,
-            ),
+        transcript = Transcript(
+            log=v.text(log.path.name),
+            format=format_.name if format_ else None,
+            run=attrs.evolve(run, calls=(), origin=origin),
+            root=root,
+            selected=options.selected,
+            steps=steps_of(run, root, options.vocabulary, expects),
+            cut_line=cut.line if cut else None,
         )
+        unsettled = (n for n in LISTS if _may_hide(transcript, n, tasks.get(task_id), source))
+        yield task_id, attrs.evolve(transcript, unsettled=frozenset(unsettled))
+
+
+def _may_hide(
+    transcript: Transcript, name: ListName, task: RouteTask | None, source: Source
+) -> bool:
+    """Whether a step that cannot be read may have added an expected id that the list lacks."""
+    if task is None or not (possible := transcript.possible(name)):
+        return False
+    trial = Trial(task, RoutePacket(tuple(transcript.ids(name))), settings=source.settings)
+    return any(
+        any(paths.could_be(pattern, id_) for pattern in possible) and not finders(trial, id_)
+        for id_ in task.expected_artifacts
+    )
 
 
 def _named(path: Path, tasks: Collection[str], source: Source, options: Options) -> str:

@@ -24,13 +24,18 @@ def tables(value: Any) -> list[Table]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def table(value: Any) -> Table | None:
-    """A table, which producers often write as JSON inside a string."""
-    if isinstance(value, str) and value.lstrip().startswith("{"):
+def parsed(value: Any) -> Any:
+    """Producers often write JSON inside a string. Any other text stays as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
         try:
-            value = json.loads(value)
+            return json.loads(value)
         except (ValueError, RecursionError):
-            return None
+            pass
+    return value
+
+
+def table(value: Any) -> Table | None:
+    value = parsed(value)
     return value if isinstance(value, dict) else None
 
 
@@ -43,6 +48,27 @@ def text(value: Any) -> str:
         return ""
     # Agents cut long output by UTF-16 units, which can leave half a surrogate pair.
     return value if value.isascii() else normalize("NFC", value.encode(errors="replace").decode())
+
+
+def answer(value: Any) -> str:
+    """A tool's result as text. What MCP gives as data, or as a link, follows in lines of JSON."""
+    if not isinstance(value, dict):
+        value = {"content": value}
+    data = [value.get(name) for name in ("structuredContent", "structured_content")]
+    if "content" not in value:
+        data = [value]
+    for block in tables(value.get("content")):
+        if uri := block.get("uri") or at(block, "resource", "uri"):
+            data.append({"uri": uri})
+    lines = [text(value.get("content")), *map(_as_json, filter(None, data))]
+    return "\n".join(filter(None, lines))
+
+
+def _as_json(value: Any) -> str:
+    try:
+        return json.dumps(value, default=str)
+    except RecursionError:
+        return ""
 
 
 def key(value: Any) -> str:

@@ -84,8 +84,10 @@ def _reach(transcript: Transcript, firsts: Firsts) -> Row:
     row: Row = {}
     for name in LISTS:
         step = firsts.get(name)
-        row[f"reached_{name}"] = int(step is not None) if transcript.recorded(name) else None
-        if step:
+        if step is None and transcript.settled(name):
+            row[f"reached_{name}"] = 0
+        elif step:
+            row[f"reached_{name}"] = 1
             row |= {f"steps_to_{name}": step.number, f"tokens_to_{name}": step.input_tokens}
     return row
 
@@ -110,5 +112,6 @@ def _evidence(transcript: Transcript, firsts: Firsts) -> Row:
         "first_expected": {name: call(firsts.get(name)) for name in LISTS},
         "ignored_steps": [s.number for s in transcript.steps if s.kinds == {"ignore"}],
         "failed_steps": [step.number for step in transcript.steps if step.failed],
+        "unsettled": [name for name in LISTS if name in transcript.unsettled],
         "unparsed_steps": [step.number for step in transcript.steps if step.unparsed],
     }

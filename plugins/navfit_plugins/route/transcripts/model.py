@@ -27,6 +27,8 @@ class Result:
     duration_ms: float | None = None
     ids: Sequence[str] | None = None
     """What it listed, where the log has that apart from the output."""
+    shared: bool = False
+    """The output is that of several calls together."""
 
 
 @attrs.define
@@ -44,6 +46,8 @@ class Call:
     by_subagent: bool = attrs.field(default=False, kw_only=True)
     followed: bool | None = attrs.field(default=None, kw_only=True)
     """Whether the calls of the sub-agent that it started are in the log. None: no sign of one."""
+    certain: bool = attrs.field(default=True, kw_only=True)
+    """False for a call in a script that may not have come to it."""
 
 
 @attrs.frozen

@@ -12,12 +12,12 @@ K = TypeVar("K", Kind, ProgramKind)
 
 _TOOLS: Mapping[Kind, str] = {
     "ignore": "ToolSearch Todo* TaskCreate TaskUpdate TaskList TaskGet TaskOutput Skill *PlanMode "
-    "update_plan think finish submit",
-    "delegate": "Agent Task delegate spawn_agent",
+    "update_plan think finish submit task_tracker task_tracking wait wait_agent close_agent",
+    "delegate": "Agent Task Workflow task workflow delegate spawn_agent send_input resume_agent",
     "shell": "shell Bash bash run execute_bash command_execution exec_command shell_command "
-    "local_shell bash_command",
-    "list": "Glob Grep LS mcp__* find_file search_dir search_file",
-    "open": "Read read open",
+    "local_shell bash_command terminal PowerShell",
+    "list": "Glob Grep LS glob grep list_directory mcp__* find_file search_dir search_file",
+    "open": "Read read open read_file",
     "edit": "Edit MultiEdit Write NotebookEdit create edit insert write apply_patch",
 }
 _PROGRAMS: Mapping[ProgramKind, Sequence[str]] = {
@@ -32,11 +32,17 @@ _PROGRAMS: Mapping[ProgramKind, Sequence[str]] = {
         "fgrep",
         "git grep",
         "git ls-files",
+        "select-string",
     ),
     "open": ("cat", "head", "tail", "nl", "less", "bat", "sed"),
     "edit": ("tee",),
 }
-EDITORS = ("str_replace_editor", "str_replace_based_edit_tool", "file_editor")
+EDITORS = (
+    "str_replace_editor",
+    "str_replace_based_edit_tool",
+    "file_editor",
+    "planning_file_editor",
+)
 """Tools whose `command` says whether they view or edit."""
 
 

@@ -7,22 +7,20 @@ import attrs
 
 from navfit_plugins.route.transcripts import paths
 from navfit_plugins.route.transcripts.calls import effects_of, named_paths
-from navfit_plugins.route.transcripts.effects import Effects
+from navfit_plugins.route.transcripts.effects import ANY, Effects, Search
 from navfit_plugins.route.transcripts.listing import Name, names_in
 from navfit_plugins.route.transcripts.model import Call, Result, Run
 from navfit_plugins.route.transcripts.names import LISTS, ListName
 from navfit_plugins.route.transcripts.tools import Vocabulary
 
-_NO_SUCH_FILE = re.compile(
-    r"^\w+: (?:cannot open |can't read )?'?(.{1,500}?)'?(?: for reading)?: No such file",
-    re.MULTILINE,
-)
-_LASTING_SHELLS = ("Bash", "execute_bash", "bash_command", "run")
+_LASTING_SHELLS = ("Bash", "PowerShell", "execute_bash", "bash_command", "run", "terminal")
 _NAMED_BY_ARGUMENTS: Mapping[ListName, set[str]] = {
     "listed": {"shell"},
     "opened": {"open", "shell"},
     "edited": {"edit", "shell"},
 }
+MOST_SEARCHES = 32
+"""In one call. Each is a pass over the whole output."""
 
 Expects = Callable[[Sequence[str]], Collection[str]]
 """Those of these ids that the task expects."""
@@ -41,98 +39,139 @@ class Step:
     answered: bool
     ids: Mapping[ListName, Sequence[str]]
     """Only those that no earlier step put in the same list."""
+    possible: Mapping[ListName, Sequence[str]]
+    """Paths, perhaps with wildcards, that it may have added: the log does not settle it."""
     unrecorded: frozenset[ListName]
     """The lists that it could have added to, had the log kept its content."""
     unparsed: bool
     unfollowed: bool
     """It started a sub-agent whose calls are not in the log."""
     unknown_with_path: bool
+    idle: bool
+    """It only moved or printed, as `cd`, `pwd` and `echo` do."""
 
     @property
     def navigates(self) -> bool:
         return bool(self.kinds - {"ignore", "delegate", "edit"})
 
 
+@attrs.frozen
+class _Reading:
+    call: Call
+    effects: Effects
+    failed: bool
+    names: Mapping[ListName, Sequence[Name]]
+    possible: Mapping[ListName, Sequence[str]]
+
+
 def steps_of(run: Run, root: str | None, vocabulary: Vocabulary, expects: Expects) -> list[Step]:
     """`root` is already normalised."""
     home = lasting = paths.join("", run.root) if run.root else root or ""
-    read: list[tuple[Call, Effects, bool, dict[ListName, list[Name]]]] = []
+    readings = []
     for call in run.calls:
-        lasts = call.tool in _LASTING_SHELLS and not call.by_subagent
         folder = paths.join(home, call.folder) if call.folder else lasting
-        effects = effects_of(call, folder, vocabulary)
-        failed = call.result is not None and _failed(call.result, effects)
-        names: dict[ListName, list[Name]] = {}
-        if call.result and not failed:
-            names = _names(call.result, effects, root)
-            if lasts and "Shell cwd was reset to" in (call.result.output or ""):
-                lasting = home
-            elif lasts:
-                lasting = effects.folder_after or lasting
-        read.append((call, effects, failed, names))
-    doubtful = {n.path: None for *_, names in read for n in names.get("listed", ()) if not n.sure}
-    expected = expects(list(doubtful))
+        reading = _read(call, folder, effects_of(call, folder, vocabulary), root)
+        lasts = call.tool in _LASTING_SHELLS and not call.by_subagent
+        if lasts and call.result and not reading.failed:
+            reset = "Shell cwd was reset to" in (call.result.output or "")
+            lasting = home if reset else reading.effects.folder_after or lasting
+        readings.append(reading)
+    doubtful = {n.path: None for each in readings for n in each.names["listed"] if not n.sure}
+    expected = set(expects(list(doubtful)))
     seen: dict[ListName, set[str]] = {name: set() for name in LISTS}
     steps = []
-    for number, (call, effects, failed, names) in enumerate(read, 1):
+    for number, reading in enumerate(readings, 1):
         ids = {}
         for name in LISTS:
-            found = (path for path, sure in names.get(name, ()) if sure or path in expected)
+            found = [path for path, sure in reading.names[name] if sure or path in expected]
             ids[name] = [path for path in dict.fromkeys(found) if path not in seen[name]]
             seen[name].update(ids[name])
-        steps.append(_step(number, call, effects, failed, ids))
+        steps.append(_step(number, reading, ids))
     return steps
 
 
-def _failed(result: Result, effects: Effects) -> bool:
-    no_match = (
-        effects.ends_in_search and result.exit_code == 1 and not (result.output or "").strip()
-    )
-    return result.failed or (bool(result.exit_code) and not no_match)
+def _read(call: Call, folder: str, effects: Effects, root: str | None) -> _Reading:
+    result = call.result
+    failed = bool(result and (result.failed or (result.exit_code and not effects.found_nothing)))
+    names: dict[ListName, list[Name]] = {name: [] for name in LISTS}
+    possible: dict[ListName, list[str]] = {name: [] for name in LISTS}
+    # Shell text has already been judged command by command.
+    if result and not result.failed and (effects.command is not None or not failed):
+        for name in LISTS:
+            names[name] = [Name(path, True) for path in effects.named[name]]
+            possible[name] = list(effects.possible[name])
+            if effects.unparsed:
+                possible[name].append(ANY)
+            elif effects.kinds == {"unknown"}:
+                possible[name] += (paths.join(folder, path) for path in named_paths(call))
+        _list(result, effects, names["listed"], possible["listed"])
+    for name in LISTS:
+        if not call.certain or (result and result.shared and result.output is None):
+            possible[name] += (path for path, _ in names[name])
+            names[name] = []
+        if any(path == paths.NOWHERE for path, _ in names[name]):
+            possible[name].append(ANY)
+        possible[name] = [
+            ANY if path == paths.NOWHERE else paths.below(root, path) for path in possible[name]
+        ]
+        names[name] = [
+            Name(paths.below(root, path), sure)
+            for path, sure in names[name]
+            if path != paths.NOWHERE
+        ]
+    return _Reading(call, effects, failed, names, possible)
 
 
-def _names(result: Result, effects: Effects, root: str | None) -> dict[ListName, list[Name]]:
-    # In `cat gone.py | head`, only the message shows that nothing was opened.
-    absent = {name.rpartition("/")[2] for name in _NO_SUCH_FILE.findall(result.output or "")}
-    opened = (path for path in effects.opened if path.rpartition("/")[2] not in absent)
-    found: dict[ListName, list[Name]] = {
-        "listed": list(_listed(result, effects)),
-        "opened": [Name(path, True) for path in opened],
-        "edited": [Name(path, True) for path in effects.edited],
-    }
-    return {
-        kind: [Name(paths.below(root, path), sure) for path, sure in names if path != paths.NOWHERE]
-        for kind, names in found.items()
-    }
-
-
-def _listed(result: Result, effects: Effects) -> Iterator[Name]:
+def _list(result: Result, effects: Effects, names: list[Name], possible: list[str]) -> None:
     if result.ids is not None:
-        yield from (Name(id_, True) for id_ in result.ids if id_)
+        names += (Name(id_, True) for id_ in result.ids if id_)
         return
-    output, searches = result.output or "", list(dict.fromkeys(effects.searches))
-    if effects.scattered:
+    searches = list(dict.fromkeys(effects.searches))
+    doubtful = list(dict.fromkeys(effects.doubtful_searches))
+    if len(searches) + len(doubtful) > MOST_SEARCHES:
+        possible.append(ANY)
+        return
+    output, mixed = result.output or "", effects.mixed_output
+    placed = output
+    if effects.scattered or result.shared:
         # Only a line with a path of its own can still be placed.
         one_folder = len({search.folder for search in searches}) == 1
+        doubtful += searches
         searches = [search for search in searches if one_folder and search.style != "ls"]
-        output = "\n".join(line for line in output.split("\n") if re.search("[/:]", line))
+        placed = "\n".join(line for line in output.split("\n") if re.search("[/:]", line))
+    # The matches of `grep x a.py; grep x b.py` do not say which file they are from.
+    single = [each for each in searches if _of_one_file(each)]
+    if len(single) > 1 or result.shared:
+        doubtful += single
+        searches = [each for each in searches if not _of_one_file(each)]
+    names += _names(placed, searches, mixed)
+    possible += (path for path, _ in _names(output, doubtful, mixed))
+
+
+def _of_one_file(search: Search) -> bool:
+    return search.style == "matches" and paths.has_extension(search.target or "")
+
+
+def _names(output: str, searches: Sequence[Search], mixed: bool) -> Iterator[Name]:
     for search in searches:
-        yield from names_in(output, search, effects.mixed_output)
+        yield from names_in(output, search, mixed)
 
 
-def _step(
-    number: int, call: Call, effects: Effects, failed: bool, ids: Mapping[ListName, Sequence[str]]
-) -> Step:
+def _step(number: int, reading: _Reading, ids: Mapping[ListName, Sequence[str]]) -> Step:
+    call, effects, failed = reading.call, reading.effects, reading.failed
     result, kinds = call.result, frozenset(effects.kinds)
     unrecorded: set[ListName] = set()
     if result and not failed:
         if call.arguments is None:
             blind = "unknown" in kinds and result.output is None
             unrecorded = {name for name in LISTS if blind or kinds & _NAMED_BY_ARGUMENTS[name]}
+        if result.shared and result.output is None:
+            unrecorded.update(LISTS)
         if "list" in kinds and result.output is None:
             unrecorded.add("listed")
     unknown = kinds == {"unknown"} and effects.command is None
-    places = [*effects.opened, *effects.edited, *(search.folder for search in effects.searches)]
+    places = [*effects.named["opened"], *effects.named["edited"]]
+    places += (search.folder for search in effects.searches)
     return Step(
         number=number,
         tool=call.tool,
@@ -144,8 +183,10 @@ def _step(
         duration_ms=result.duration_ms if result else None,
         answered=result is not None,
         ids=ids,
+        possible={name: list(dict.fromkeys(each)) for name, each in reading.possible.items()},
         unrecorded=frozenset(unrecorded),
         unparsed=effects.unparsed or effects.scattered or paths.NOWHERE in places,
         unfollowed="delegate" in kinds and not call.followed and not failed,
         unknown_with_path=unknown and any(named_paths(call)),
+        idle=effects.idle,
     )

@@ -215,6 +215,53 @@ INFERENCE = otlp(
     span("t", "root", 3, {KIND: "TOOL", "tool.name": "read", "input.value": "src/a.py"}),
 )
 
+
+def script(source, *printed, status="Script completed", id_="s"):
+    texts = [f"{status}\nWall time 0.1 seconds\nOutput:\n", *printed]
+    output = [{"type": "input_text", "text": text} for text in texts]
+    return (
+        event(1, "custom_tool_call", name="exec", call_id=id_, input=source),
+        event(2, "custom_tool_call_output", call_id=id_, output=output),
+    )
+
+
+CODE_MODE = [
+    *ROLLOUT[:2],
+    *script('text(await tools.exec_command({cmd:"ls src"}))', '{"exit_code":0,"output":"a.py"}'),
+    tokens(2, 100),
+    *script('text((await tools.exec_command({cmd:"cat src/a.py"})).output)', "x", id_="t"),
+    tokens(2, 300),
+    *script(f"const patch = {json.dumps(PATCH)};\nawait tools.apply_patch(patch)", id_="u"),
+    *ROLLOUT[-3:],
+]
+
+
+def sdk_call(id_, name, action, text, **observed):
+    about = {"tool_name": name, "tool_call_id": id_}
+    issued = {"source": "agent", "action": action, "llm_response_id": id_, "kind": "ActionEvent"}
+    observation = {"content": [{"type": "text", "text": text}], "is_error": False, **observed}
+    seen = {"source": "environment", "observation": observation, "kind": "ObservationEvent"}
+    return (
+        {"id": f"a{id_}", "timestamp": time(1)} | about | issued,
+        {"id": f"o{id_}", "timestamp": time(2)} | about | seen,
+    )
+
+
+BILL = {
+    "accumulated_token_usage": {"prompt_tokens": 300, "completion_tokens": 30},
+    "token_usages": [{"response_id": id_, "prompt_tokens": 100} for id_ in "abc"],
+}
+SDK = [
+    *sdk_call("a", "terminal", {"command": "ls src"}, "a.py", metadata={"working_dir": "/repo"}),
+    *sdk_call("b", "file_editor", {"command": "view", "path": "/repo/src/a.py"}, "x"),
+    *sdk_call("c", "finish", {"message": "Fixed."}, "Fixed."),
+    {
+        "kind": "ConversationStateUpdateEvent",
+        "key": "stats",
+        "value": {"usage_to_metrics": {"agent": BILL}},
+    },
+]
+
 COLUMNS = "tool_calls subagent_calls failed_calls steps_to_listed steps_to_opened tokens_to_opened"
 COLUMNS += " steps_to_edited input_tokens output_tokens wall_ms tool_time_ms"
 _ = None
@@ -222,6 +269,8 @@ EMBEDDED = atif({"trajectory_id": "helper"}, subagent_trajectories=[HELPER])
 LAYOUTS = {
     "saved session": (SESSION, "claude_code unknown", [2, 1, 0, _, 2, 200, _, 300, _, 9000, 2000]),
     "newer rollout": (ROLLOUT, "codex complete", [3, 0, 1, _, 2, 300, 3, 600, 60, 6000, 1000]),
+    "code mode": (CODE_MODE, "codex complete", [3, 0, 0, 1, 2, 300, 3, 600, 60, 6000, 300]),
+    "openhands sdk": (SDK, "openhands complete", [3, 0, 0, 1, 2, 200, _, 300, 30, 1000, 3000]),
     "exec": (EXEC, "codex complete", [3, 0, 0, 1, 2, _, 3, 500, 50, _, _]),
     "mini 1.1": (MINI, "mini_swe_agent complete", [4, 0, 1, 2, 3, 200, _, 300, 30, 7000, _]),
     "swe-agent 1": (SWE, "swe_agent complete", [5, 0, 1, 3, 4, _, 5, _, _, _, _]),
@@ -247,7 +296,7 @@ def test_each_layout_is_recognised_and_measured(write, navfit, layout):
     assert (result.status, result.suite["warnings"]) == (0, [])
 
 
-@pytest.mark.parametrize("log", [SESSION, ROLLOUT, EXEC, INFERENCE])
+@pytest.mark.parametrize("log", [SESSION, ROLLOUT, EXEC, INFERENCE, SDK])
 def test_the_final_answer_is_the_summary(row, log):
     assert row(log, task={"scent_terms": ["fixed.", "looking"]})["missing_scent_terms"] == [
         "looking"

@@ -1,6 +1,8 @@
 """What shell text lists, opens and edits."""
 
 import shlex
+import shutil
+import subprocess
 
 import pytest
 from hypothesis import given, settings
@@ -14,10 +16,10 @@ from navfit_plugins.route.transcripts.trail import steps_of
 STOCK = Vocabulary.of({}, {})
 
 
-def step(command, output="", exit_code=0, expected=()):
-    call = Call("shell", {"command": command}, Result(output, exit_code=exit_code))
-    run = Run(calls=[call], ending=COMPLETE, root="/repo")
-    return steps_of(run, "/repo", STOCK, lambda ids: set(ids) & set(expected))[0]
+def step(command, output="", exit_code=0, expected=(), root="/repo", tool="shell"):
+    call = Call(tool, {"command": command}, Result(output, exit_code=exit_code))
+    run = Run(calls=[call], ending=COMPLETE, root=root)
+    return steps_of(run, root, STOCK, lambda ids: set(ids) & set(expected))[0]
 
 
 @pytest.mark.parametrize(
@@ -162,21 +164,232 @@ def test_a_file_that_was_not_there_is_not_opened():
     assert step("cat src/a.py b.py | nl; head c.py; true", output).ids["opened"] == ["b.py"]
 
 
+DENIED = "cat: a.py: Permission denied"
+GONE = "cat: a.py: No such file or directory"
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "code", "opened", "possible"),
+    [
+        ("cat b.py || cat a.py", "text", 0, "b.py", ""),
+        ("cat a.py || cat b.py", f"{GONE}\ntext", 0, "b.py", ""),
+        ("cat a.py 2>/dev/null || cat b.py", "text", 0, "", "a.py b.py"),
+        ("test -f nope && cat a.py; echo done", "done", 0, "", ""),
+        ("test -f a.py && cat a.py; echo done", "text\ndone", 0, "a.py", ""),
+        ("cat a.py 2>/dev/null || true", "", 0, "", ""),
+        ("cat a.py 2>/dev/null || true", "(Bash completed with no output)", 0, "", ""),
+        ("cat a.py 2>/dev/null || true", "text", 0, "a.py", ""),
+        ("cat a.py 2>/dev/null | head", "", 0, "", ""),
+        ("cat a.py | head", DENIED, 0, "", ""),
+        ("cat a.py | head", "cat: a.py: Keine Berechtigung", 0, "", ""),
+        ("head < a.py; true", "bash: line 1: a.py: No such file or directory", 0, "", ""),
+        ("bat a.py | head", "bash: bat: command not found", 0, "", ""),
+        ("sed -n 1,q a.py | head", "sed: -e expression #1, char 3: unexpected `,'", 0, "", ""),
+        ("if [ -f a.py ]; then cat a.py; else echo no; fi", "no", 0, "", ""),
+        ("if [ -f a.py ]; then cat a.py; else echo no; fi", "text", 0, "a.py", ""),
+        ("false && { cat a.py; cat b.py; }; cat c.py", "text", 0, "c.py", ""),
+        ("false && (cat a.py; cat b.py) | nl; cat c.py", "text", 0, "c.py", ""),
+        ("false && bash -c 'cat a.py; cat b.py'; cat c.py", "text", 0, "c.py", ""),
+        ("{ cat a.py; } > out; cat c.py", "text", 0, "c.py", ""),
+        ("show() { cat a.py; }; cat c.py", "text", 0, "c.py", "a.py"),
+        ("exit 0; cat a.py", "", 0, "", ""),
+        ("set -e; make; cat a.py", "error", 2, "", ""),
+        ("make; cat a.py", "building", 137, "", ""),
+        ("make && cat a.py", "error", 2, "", ""),
+        ("cd nope; cat a.py", "bash: cd: nope: No such file or directory\ntext", 0, "a.py", ""),
+        ("for f in *.py; do cat $f; done", "text", 0, "", "/*"),
+        ("sed -n 1,80p a.py && rg nosuch", "text", 1, "a.py", ""),
+        ("cat a.py && echo -- && cat b.py && make", "text", 2, "a.py b.py", ""),
+        ("cat b.py; cat a.py", f"text\n{GONE}", 1, "b.py", ""),
+        ("cat a.py b.py", f"{GONE}\ntext", 1, "b.py", ""),
+        ("cat a.py && cat b.py", GONE, 1, "", ""),
+    ],
+)
+def test_a_file_is_opened_only_by_a_command_that_ran_and_read_it(
+    command, output, code, opened, possible
+):
+    made = step(command, output, code)
+    assert (made.ids["opened"], made.possible["opened"]) == (opened.split(), possible.split())
+
+
+def test_the_parts_of_a_failed_command_keep_what_they_did():
+    assert not step("sed -n 1,80p a.py && rg nosuch", "os.path", 1).failed
+    assert step("sed -n 1,80p a.py && rg nosuch", "os.path", 1).ids["listed"] == []
+    assert step("sed -i s/a/b/ a.py && pytest", "1 failed", 1).ids["edited"] == ["a.py"]
+    assert step("false && echo x > a.py; true").ids["edited"] == []
+    listing = step("grep -r x . nope", "./a.py:x\ngrep: nope: No such file or directory", 2)
+    assert listing.failed and listing.ids["listed"] == ["a.py"]
+
+
+def test_matches_that_do_not_name_their_file_list_neither():
+    made = step("grep -n x a.py; grep -n x b.py", "3:x")
+    assert (made.ids["listed"], made.possible["listed"]) == ([], ["a.py", "b.py"])
+
+
+ATOMS = st.sampled_from(
+    [
+        "cat F",
+        "cat F",
+        "cat F 2>/dev/null",
+        "cat F | head",
+        "cat gone",
+        "cat gone F",
+        "true",
+        "false",
+        "test -f gone",
+        "test -f F",
+        "echo next",
+        "grep -q nosuch F",
+        "exit 3",
+        "! cat F",
+    ]
+)
+SCRIPTS = st.recursive(
+    ATOMS,
+    lambda inner: st.builds(
+        str.format,
+        st.sampled_from(
+            [
+                "{} && {}",
+                "{} || {}",
+                "{}; {}",
+                "( {} ) && {}",
+                "{} || {{ {}; }}",
+                "if {}; then {}; fi",
+                "if {}; then {}; else cat F; fi",
+            ]
+        ),
+        inner,
+        inner,
+    ),
+    max_leaves=7,
+)
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+@settings(max_examples=200)
+@given(SCRIPTS)
+def test_what_is_opened_agrees_with_a_real_shell(tmp_path, script):
+    first, *rest = script.split("F")
+    names = [f"f{number}.py" for number in range(len(rest))]
+    script = first + "".join(name + after for name, after in zip(names, rest, strict=True))
+    for name in names:
+        (tmp_path / name).write_text(f"in {name}\n")
+    done = subprocess.run(
+        ["bash", "-c", script],
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    made = step(script, done.stdout, done.returncode)
+    printed = {name for name in names if f"in {name}" in done.stdout}
+    assert {*made.ids["opened"]} <= printed <= {*made.ids["opened"], *made.possible["opened"]}
+
+
+POWERSHELL = r'"C:\\WINDOWS\\System32\\WindowsPowerShell\\v1.0\\powershell.exe" -Command '
+TABLE = """
+    Directory: C:\\r\\src
+
+Mode                 LastWriteTime         Length Name
+----                 -------------         ------ ----
+d-----          1/1/2026   9:00 AM                v1.x
+-a----          1/1/2026   9:00 AM            120 a.py
+"""
+
+
+@pytest.mark.parametrize(
+    ("tool", "command", "output", "name"),
+    [
+        ("Bash", r"cat src\a.py", "", "opened"),
+        ("Bash", "cat /c/r/src/a.py", "", "opened"),
+        ("Bash", "cd /mnt/c/R/src && cat a.py", "", "opened"),
+        ("shell", r"cat src\a.py", "", "opened"),
+        ("shell", r"type .\src\a.py", "", "opened"),
+        ("shell", r"Get-Content -TotalCount 80 -LiteralPath \\?\C:\r\src\a.py", "", "opened"),
+        ("shell", r'cd "C:\r\src\"; gc a.py -Raw | Select-Object -First 9', "", "opened"),
+        ("shell", r"(Get-Content src\a.py)[10..20]", "", "opened"),
+        ("shell", r"$t = Get-Content src\a.py; $t | % { $i++; $_ }", "text", "opened"),
+        ("PowerShell", r"if (Test-Path src) { get-content src\a.py }", "text", "opened"),
+        ("command_execution", POWERSHELL + r"'Get-Content src\a.py'", "", "opened"),
+        ("shell", ["pwsh.exe", "-NoProfile", "-Command", r"Get-Content src\a.py"], "", "opened"),
+        ("shell", ["cmd", "/c", "type", r"src\a.py"], "", "opened"),
+        ("shell", r"Select-String -Path src\*.py -Pattern x", r"src\a.py:3:x", "listed"),
+        ("shell", "Get-ChildItem src -Recurse | Select-String x", r"src\a.py:3:x", "listed"),
+        ("shell", "Get-ChildItem -Recurse -Filter *.py", TABLE, "listed"),
+        ("shell", "Get-ChildItem src -Name", "a.py", "listed"),
+        ("shell", "gci -Recurse | % FullName", r"C:\r\src\a.py", "listed"),
+        ("shell", "@'\nit's\n'@ | Set-Content -Encoding utf8 src\\a.py", "", "edited"),
+    ],
+)
+def test_windows_commands_are_read_as_their_posix_twins(tool, command, output, name):
+    made = step(command, output, root="C:/r", tool=tool)
+    assert {key: ids for key, ids in made.ids.items() if ids} == {name: ["src/a.py"]}
+    assert not made.unparsed
+
+
+@pytest.mark.parametrize(
+    ("tool", "command", "output"),
+    [
+        ("Bash", r"cat src\a.py | head", "cat: srca.py: No such file or directory"),
+        (
+            "shell",
+            r"gc src\a.py; echo x",
+            r"Get-Content : Cannot find path 'C:\r\src\a.py' because",
+        ),
+        ("shell", r"gc src\a.py -ErrorAction SilentlyContinue; echo x", "x"),
+    ],
+)
+def test_a_windows_command_that_failed_opens_nothing(tool, command, output):
+    assert step(command, output, root="C:/r", tool=tool).ids["opened"] == []
+
+
+@pytest.mark.parametrize(("depth", "read"), [(20, True), (21, False)])
+def test_the_deepest_nesting(depth, read):
+    assert step("( " * depth + "cat a.py" + " )" * depth).unparsed is not read
+
+
+@pytest.mark.parametrize(("count", "listed", "possible"), [(32, ["a.py"], []), (33, [], ["*"])])
+def test_the_most_searches_in_one_call(count, listed, possible):
+    made = step("; ".join(f"rg x d{number}" for number in range(count)), "a.py:x")
+    assert (made.ids["listed"], made.possible["listed"]) == (listed, possible)
+
+
 WORDS = "<<,EOF,$(,bash -c ,cd ,ls ,cat ,a.py,grep ,sed -i ,tree ,git ,open ,├── ,-1-,C:\\"
+WORDS += (
+    ",if ,then ,else ,fi,for ,do ,done,exit,set -e,&&,||,2>,pwsh -c ,Get-Content ,-Path ,@',{\":"
+)
 PIECES = st.sampled_from([*"'\"`\\$()<>|&;#{}*\n\t -/:.\0", *WORDS.split(",")])
 SOUP = st.lists(PIECES | st.text(max_size=2), max_size=25).map("".join)
 
 
 @settings(max_examples=600)
-@given(SOUP, SOUP)
-def test_no_text_makes_the_parser_raise(command, output):
-    made = step(command, output)
+@given(
+    SOUP,
+    SOUP,
+    st.sampled_from([0, 1, 137, None]),
+    st.sampled_from(["/repo", "C:/repo"]),
+    st.sampled_from(["shell", "Bash"]),
+)
+def test_no_text_makes_the_parser_raise(command, output, exit_code, root, tool):
+    made = step(command, output, exit_code, root=root, tool=tool)
     assert all(id_ for ids in made.ids.values() for id_ in ids)
-    assert made.unparsed or split(command.strip()) is not None
+    if root == "/repo" and "Get-" not in command:
+        assert made.unparsed or split(command.strip()) is not None
+
+
+KEYWORDS = {"if", "fi", "do"}
 
 
 @settings(max_examples=200)
-@given(st.lists(st.lists(SOUP, min_size=1, max_size=3), min_size=1, max_size=3), st.data())
+@given(
+    st.lists(
+        st.lists(SOUP.filter(lambda word: word not in KEYWORDS), min_size=1, max_size=3),
+        min_size=1,
+        max_size=3,
+    ),
+    st.data(),
+)
 def test_quoted_words_come_back_as_they_went_in(commands, data):
     operator = data.draw(st.sampled_from([" && ", ";", "|", "\n", "||"]))
     text = operator.join(map(shlex.join, commands))

@@ -7,6 +7,7 @@ from navfit_plugins.route.transcripts.agents import (
     codex_exec,
     mini_swe_agent,
     openhands,
+    openhands_sdk,
     otel,
     swe_agent,
 )
@@ -17,6 +18,7 @@ FORMATS = (
     codex_exec.FORMAT,
     mini_swe_agent.FORMAT,
     swe_agent.FORMAT,
+    openhands_sdk.FORMAT,
     openhands.FORMAT,
     atif.FORMAT,
     otel.FORMAT,

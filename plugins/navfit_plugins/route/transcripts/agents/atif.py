@@ -1,11 +1,12 @@
 """Harbor's Agent Trajectory Interchange Format, version 1."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import attrs
 
 from navfit_core.kit import Origin
 from navfit_plugins.route.transcripts import log_values as v
+from navfit_plugins.route.transcripts.agents import claude_code, codex_calls
 from navfit_plugins.route.transcripts.model import UNKNOWN, Call, Format, Log, Result, Run, Table
 
 _DEEPEST = 20
@@ -19,78 +20,130 @@ def _steps(document: Table) -> list[Table]:
     return [s for s in v.tables(document.get("steps")) if not v.flag(s.get("is_copied_context"))]
 
 
+@attrs.frozen
+class _Trajectory:
+    document: Table
+    log: Log
+    """The file that holds it."""
+    depth: int = 0
+
+
 @attrs.define
 class _Walk:
     """Through a trajectory and, in place, those of its sub-agents."""
 
     meter: v.Meter = attrs.Factory(v.Meter)
-    entered: dict[object, Table] = attrs.Factory(dict)
+    entered: set[object] = attrs.Factory(set)
+    embedded: dict[str, Table] = attrs.Factory(dict)
+    files: dict[tuple[object, str], Log | None] = attrs.Factory(dict)
     partial: bool = False
 
-    def calls(self, document: Table, log: Log, depth: int = 0) -> Iterator[Call]:
+    def calls(self, trajectory: _Trajectory) -> Iterator[Call]:
+        document = trajectory.document
         self.partial |= bool(document.get("continued_trajectory_ref"))
+        for inner in v.tables(document.get("subagent_trajectories")):
+            if id_ := v.key(inner.get("trajectory_id")):
+                self.embedded[id_] = inner
         for step in _steps(document):
             requests, metrics = v.tables(step.get("tool_calls")), step.get("metrics")
             if metrics or (requests and step.get("llm_call_count") != 0):
                 self.meter.add(v.at(metrics, "prompt_tokens"), v.at(metrics, "completion_tokens"))
             tokens = self.meter.input
-            results = v.tables(v.at(step, "observation", "results"))
-            loose = [result for result in results if not result.get("source_call_id")]
+            results: dict[str, list[Table]] = {}
+            for result in v.tables(v.at(step, "observation", "results")):
+                results.setdefault(v.key(result.get("source_call_id")), []).append(result)
+            loose = results.pop("", [])
+            shared = _shared(loose, len(requests))
             for request in requests:
                 id_ = v.key(request.get("tool_call_id"))
-                own = [r for r in results if id_ and v.key(r.get("source_call_id")) == id_]
+                own = results.pop(id_, [])
+                if not own and len(requests) == 1:
+                    own, loose = loose, []
                 call = Call(
                     v.text(request.get("function_name")),
                     v.table(request.get("arguments")),
+                    _result(own, v.at(step, "extra", "tool_call_details", id_)) if own else shared,
                     input_tokens=tokens,
-                    by_subagent=depth > 0,
+                    by_subagent=trajectory.depth > 0,
                 )
-                if not own and len(requests) == 1:
-                    own, loose = loose, []
-                if own:
-                    output = "\n".join(v.text(result.get("content")) for result in own)
-                    call.result = Result(output, output.startswith("ERROR:"))
-                elif loose:  # Output that cannot be given to one call or another.
-                    call.result = Result(None)
-                inner, call.followed = self._delegated(own, document, log, depth)
-                yield call
-                yield from inner
-            yield from self._delegated(loose, document, log, depth)[0]
+                delegated, call.followed = self._delegated(own, trajectory)
+                yield from _unpacked(call, own)
+                yield from delegated
+            yield from self._delegated(loose, trajectory)[0]
 
     def _delegated(
-        self, results: list[Table], document: Table, log: Log, depth: int
+        self, results: list[Table], parent: _Trajectory
     ) -> tuple[list[Call], bool | None]:
         calls: list[Call] = []
         followed = None
         for result in results:
             named = result.get("subagent_trajectory_ref")
             for reference in v.tables(named if isinstance(named, list) else [named]):
-                found = _resolve(reference, document, log) if depth < _DEEPEST else None
+                found = self._resolve(reference, parent) if parent.depth < _DEEPEST else None
                 followed = found is not None and followed is not False
                 self.partial |= found is None
                 if found and found[0] not in self.entered:
-                    self.entered[found[0]] = found[1]
-                    calls += self.calls(found[1], found[2], depth + 1)
+                    self.entered.add(found[0])
+                    calls += self.calls(found[1])
         return calls, followed
 
+    def _resolve(self, reference: Table, parent: _Trajectory) -> tuple[object, _Trajectory] | None:
+        """The sub-agent's trajectory, and what tells it from others. Siblings share a session."""
+        if inner := self.embedded.get(v.key(reference.get("trajectory_id"))):
+            return id(inner), _Trajectory(inner, parent.log, parent.depth + 1)
+        name = v.text(reference.get("trajectory_path"))
+        if (parent.log.path, name) not in self.files:
+            self.files[parent.log.path, name] = parent.log.read_beside(name)
+        other = self.files[parent.log.path, name]
+        if other and other.rows and _recognises(other.rows[0]):
+            return other.path, _Trajectory(other.rows[0], other, parent.depth + 1)
+        return None
 
-def _resolve(reference: Table, document: Table, log: Log) -> tuple[object, Table, Log] | None:
-    """The sub-agent's trajectory, with what tells it from others and the file that holds it."""
-    name = "trajectory_id" if reference.get("trajectory_id") else "session_id"
-    for embedded in v.tables(document.get("subagent_trajectories")):
-        if reference.get(name) and embedded.get(name) == reference[name]:
-            return id(embedded), embedded, log
-    other = log.read_beside(v.text(reference.get("trajectory_path")))
-    if other and other.rows and _recognises(other.rows[0]):
-        return other.path, other.rows[0], other
-    return None
+
+def _content(results: list[Table]) -> str | None:
+    contents = [result["content"] for result in results if result.get("content") is not None]
+    return "\n".join(map(v.answer, contents)) if contents else None
+
+
+def _shared(loose: list[Table], calls: int) -> Result | None:
+    """Output that cannot be given to one call or another."""
+    output = _content(loose) if calls <= codex_calls.MOST_SHARING else None
+    return Result(output, shared=True) if loose else None
+
+
+def _result(results: list[Table], details: Mapping[str, object] | None) -> Result:
+    """ATIF has no field for a failure. Harbor's converters keep the agent's own under `extra`."""
+    output = _content(results)
+    if any(v.flag(v.at(result, "extra", "tool_result_is_error")) for result in results):
+        return claude_code.result_of(output or "", True, None)
+    if output is not None and output.startswith(("Chunk ID: ", "Exit code: ", "Wall time: ")):
+        return attrs.evolve(codex_calls.result_of(output), duration_ms=None)
+    exit_code = v.integer(v.at(details, "metadata", "exit_code"))
+    return Result(output, (output or "").startswith("ERROR:"), exit_code)
+
+
+def _unpacked(call: Call, results: list[Table]) -> list[Call]:
+    if not codex_calls.is_script(call):
+        return [call]
+    script = codex_calls.Script(call)
+    if results:
+        script.answer(_content(results))
+    return [attrs.evolve(each, by_subagent=call.by_subagent) for each in script.calls()]
+
+
+def _root(document: Table) -> str | None:
+    extra = v.at(document, "agent", "extra")
+    # `cwds` is every folder that Claude Code was in, so the shortest holds the others.
+    several = v.at(extra, "cwds")
+    folders = [v.at(extra, "cwd"), *(several if isinstance(several, list) else ())]
+    return min(filter(None, map(v.text, folders)), key=len, default=None)
 
 
 def _run(document: Table, origin: Origin, log: Log) -> Run:
     if not isinstance(document.get("steps"), list):
         raise origin.error("expected the list of the run's steps", "steps")
-    walk, steps = _Walk(entered={log.path: document}), _steps(document)
-    calls = list(walk.calls(document, log))
+    walk, steps = _Walk(entered={log.path}), _steps(document)
+    calls = list(walk.calls(_Trajectory(document, log)))
     said = (v.text(step.get("message")) for step in steps[-1:] if step.get("source") == "agent")
 
     def tokens(name: str, counted: int | None) -> int | None:
@@ -101,7 +154,7 @@ def _run(document: Table, origin: Origin, log: Log) -> Run:
     return Run(
         calls=calls,
         ending=UNKNOWN,
-        root=v.text(v.at(document, "agent", "extra", "cwd")) or None,
+        root=_root(document),
         answer=next(said, ""),
         duration_ms=v.elapsed(step.get("timestamp") for step in steps),
         input_tokens=tokens("total_prompt_tokens", walk.meter.input),

@@ -1,6 +1,7 @@
 """Claude Code: `--output-format stream-json`, and saved sessions."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import attrs
@@ -39,7 +40,7 @@ def _read(log: Log) -> list[Run]:
     run = Run(calls=list(calls.values()), ending=TRUNCATED, root=root, partial=strays)
     turns = [row for row in log.rows if row.get("type") in ("assistant", "result")]
     if turns and turns[-1]["type"] == "result":
-        return [_concluded(run, turns[-1])]
+        return [_concluded(run, [row for row in turns if row["type"] == "result"])]
     if any("session_id" in row for row in log.rows):
         return [run]
     whole = all(call.followed is not False for call in run.calls)
@@ -83,6 +84,7 @@ def _calls(log: Log, meter: v.Meter) -> tuple[dict[object, Call], str]:
             elif inner:  # A saved session does not say which delegation a line belongs to.
                 for call in waiting.values():
                     call.followed = True
+                waiting.clear()
             if not inner:
                 answer = v.text(content) or answer
         for block in v.tables(content):
@@ -96,22 +98,30 @@ def _calls(log: Log, meter: v.Meter) -> tuple[dict[object, Call], str]:
                     by_subagent=inner,
                 )
                 issued[id_] = row.get("timestamp")
-                if v.at(call.arguments, "subagent_type") or call.tool in ("Agent", "Task"):
+                if v.at(call.arguments, "subagent_type") or call.tool in (
+                    "Agent",
+                    "Task",
+                    "Workflow",
+                ):
                     call.followed, waiting[id_] = False, call
             elif block.get("type") == "tool_result" and id_ in calls:
                 call = calls[id_]
-                call.result = _result(block, v.elapsed([issued[id_], row.get("timestamp")]))
                 details = row.get("tool_use_result") or row.get("toolUseResult")
+                data = v.at(details, "structuredContent")
+                call.result = result_of(
+                    v.answer({"content": block.get("content"), "structuredContent": data}),
+                    v.flag(block.get("is_error")),
+                    v.elapsed([issued[id_], row.get("timestamp")]),
+                )
                 if waiting.pop(id_, None) and v.at(details, "totalToolUseCount") == 0:
                     call.followed = True
     return calls, answer
 
 
-def _result(block: Table, duration_ms: float | None) -> Result:
-    output, failed = v.text(block.get("content")), v.flag(block.get("is_error"))
+def result_of(output: str, failed: bool, duration_ms: float | None) -> Result:
     if failed and (status := _EXIT.match(output)):
         return Result(output[status.end() :], False, int(status[1]), duration_ms)
-    return Result(output, failed, None, duration_ms)
+    return Result(output, failed, None if failed else 0, duration_ms)
 
 
 _USAGE = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -123,23 +133,36 @@ def _input(usage: Any, names: tuple[str, ...]) -> int | None:
     return v.total([v.count(fresh), *(v.count(part or 0) for part in cached)])
 
 
-def _concluded(run: Run, result: Table) -> Run:
-    # The line's own `usage` leaves out sub-agents.
-    models = (v.table(result.get("modelUsage")) or {}).values()
-    subtype, answer = v.text(result.get("subtype")), v.text(result.get("result"))
-    ending = COMPLETE
-    if subtype.startswith("error"):
-        ending = Ending("stopped", subtype)
-    elif v.flag(result.get("is_error")):
-        ending = Ending("stopped", answer or "the result is an error")
+def _concluded(run: Run, results: Sequence[Table]) -> Run:
+    """Each turn has a result, with the turn's own duration and the tokens of all turns so far."""
+    reasons = (_stop_reason(result, result is results[-1]) for result in results)
+    reason = next(filter(None, reasons), None)
+    durations = [v.amount(result.get("duration_ms")) for result in results]
+    # A line's own `usage` leaves out sub-agents, and a crash can zero its `modelUsage`.
+    usages = [list((v.table(result.get("modelUsage")) or {}).values()) for result in results]
+    inputs = (v.total(_input(usage, _MODEL_USAGE) for usage in models) for models in usages)
+    outputs = (
+        v.total(v.count(v.at(usage, "outputTokens")) for usage in models) for models in usages
+    )
     return attrs.evolve(
         run,
-        ending=ending,
-        answer=answer if ending is COMPLETE else "",
-        duration_ms=v.amount(result.get("duration_ms")),
-        input_tokens=v.total(_input(usage, _MODEL_USAGE) for usage in models),
-        output_tokens=v.total(v.count(v.at(usage, "outputTokens")) for usage in models),
+        ending=Ending("stopped", reason) if reason else COMPLETE,
+        answer="" if reason else v.text(results[-1].get("result")),
+        duration_ms=None if None in durations else sum(filter(None, durations)),
+        input_tokens=max(filter(None, inputs), default=None),
+        output_tokens=max(filter(None, outputs), default=None),
     )
+
+
+def _stop_reason(result: Table, last: bool) -> str | None:
+    subtype, reason = v.text(result.get("subtype")), v.text(result.get("terminal_reason"))
+    if subtype.startswith("error"):
+        return subtype
+    if v.flag(result.get("is_error")):
+        return v.text(result.get("result")) or "the result is an error"
+    if reason in ("", "completed") or (reason == "background_requested" and not last):
+        return None
+    return reason
 
 
 FORMAT = Format("claude_code", _recognises, _read)

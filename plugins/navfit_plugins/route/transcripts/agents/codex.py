@@ -1,10 +1,14 @@
 """Codex rollouts, as saved under `~/.codex/sessions`."""
 
-import re
 from collections.abc import Sequence
-from typing import Any
 
 from navfit_plugins.route.transcripts import log_values as v
+from navfit_plugins.route.transcripts.agents.codex_calls import (
+    Script,
+    call_of_item,
+    is_script,
+    result_of,
+)
 from navfit_plugins.route.transcripts.model import (
     COMPLETE,
     TRUNCATED,
@@ -12,17 +16,12 @@ from navfit_plugins.route.transcripts.model import (
     Ending,
     Format,
     Log,
-    Result,
     Run,
     Table,
 )
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
 _RESULTS = ("function_call_output", "custom_tool_call_output")
-_HEADER = re.compile(r"((?:(?:Chunk|Wall|Process|Exit|Original|Total) .*\n)+)Output:\n?")
-_EXIT = re.compile(r"(?:exited with code|Exit code:) (-?\d{1,10})")
-_WALL = re.compile(r"Wall time: ([\d.]+)")
-_REFUSED = re.compile(r"(\w+ )?(verification )?failed\b|aborted|exec command rejected|error:")
 
 
 def _recognises(row: Table) -> bool:
@@ -34,6 +33,9 @@ def _read(log: Log) -> list[Run]:
     root = v.text(v.at(next(filter(_recognises, log.rows)), "payload", "cwd")) or None
     counts_lead = _counts_lead(events)
     calls: dict[object, Call] = {}
+    scripts: dict[object, Script] = {}
+    cells: dict[str, Script] = {}
+    script = None
     unpaid: list[Call] = []
     folder, spent, output_tokens = root, None, None
     for row, event in zip(log.rows, events, strict=True):
@@ -49,15 +51,32 @@ def _read(log: Log) -> list[Run]:
             spent, output_tokens = now, v.count(usage.get("output_tokens"))
         elif kind in _CALLS:
             call = calls[id_] = _call(event, folder)
+            if is_script(call):
+                script = scripts[id_] = Script(call)
             if counts_lead:
                 call.input_tokens = spent
             else:
                 unpaid.append(call)
         elif kind in _RESULTS and id_ in calls:
-            calls[id_].result = _result(event.get("output"))
+            call = calls[id_]
+            call.result = result_of(event.get("output")) if id_ not in scripts else None
+            cell = v.key(v.at(call.arguments, "cell_id"))
+            if answered := scripts.get(id_) or cells.get(cell):
+                answered.answer(event.get("output"))
+                if answered.cell:
+                    cells[answered.cell] = answered
+        elif kind == "item_completed" and script and script.running:
+            item = v.table(event.get("item")) or {}
+            own = v.key(item.get("id")) not in calls and item.get("source") != "user_shell"
+            if own and (made := call_of_item(item)):
+                script.items.append(made)
     ending, answer = _ending(events)
     run = Run(
-        calls=list(calls.values()),
+        calls=[
+            step
+            for id_, call in calls.items()
+            for step in (scripts[id_].calls() if id_ in scripts else [call])
+        ],
         ending=ending,
         root=root,
         answer=answer,
@@ -96,28 +115,10 @@ def _call(event: Table, folder: str | None) -> Call:
     return Call(tool, arguments, folder=folder)
 
 
-def _result(value: Any) -> Result:
-    if (wrapped := v.table(value)) and "output" in wrapped:
-        return Result(
-            v.text(wrapped["output"]),
-            exit_code=v.integer(v.at(wrapped, "metadata", "exit_code")),
-            duration_ms=v.amount(v.at(wrapped, "metadata", "duration_seconds"), 1000),
-        )
-    output = v.text(value)
-    if not (header := _HEADER.match(output)):
-        return Result(output, failed=_REFUSED.match(output) is not None)
-    status, wall = _EXIT.search(header[1]), _WALL.search(header[1])
-    return Result(
-        output[header.end() :],
-        exit_code=int(status[1]) if status else None,
-        duration_ms=v.amount(wall[1], 1000) if wall else None,
-    )
-
-
 def _ending(events: Sequence[Table]) -> tuple[Ending, str]:
     # Where turns are marked, a message alone may be commentary on work that went on.
     marked = any(event.get("type") == "task_started" for event in events)
-    ending, answer = TRUNCATED, ""
+    ending, stop, answer = TRUNCATED, None, ""
     for event in events:
         kind = event.get("type")
         if kind in (*_CALLS, "task_started", "user_message"):
@@ -126,12 +127,15 @@ def _ending(events: Sequence[Table]) -> tuple[Ending, str]:
             answer = v.text(event.get("message") or event.get("content"))
             if not marked and event.get("phase") != "commentary":
                 ending = COMPLETE
+        elif kind == "task_complete" and (error := event.get("error")):
+            ending = Ending("stopped", v.text(v.at(error, "message") or error) or "the turn failed")
+            stop = stop or ending
         elif kind == "task_complete" and ending.status != "stopped":
             ending, answer = COMPLETE, v.text(event.get("last_agent_message")) or answer
         elif kind in ("turn_aborted", "error"):
             reason = v.text(event.get("reason") or event.get("message"))
             ending = Ending("stopped", f"{kind}: {reason}" if reason else kind)
-    return ending, answer
+    return ending if ending is TRUNCATED else stop or ending, answer
 
 
 FORMAT = Format("codex", _recognises, _read)

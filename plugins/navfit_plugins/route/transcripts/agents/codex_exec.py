@@ -1,6 +1,7 @@
 """The events that `codex exec --json` prints."""
 
 from navfit_plugins.route.transcripts import log_values as v
+from navfit_plugins.route.transcripts.agents.codex_calls import call_of_item
 from navfit_plugins.route.transcripts.model import (
     COMPLETE,
     TRUNCATED,
@@ -8,7 +9,6 @@ from navfit_plugins.route.transcripts.model import (
     Ending,
     Format,
     Log,
-    Result,
     Run,
     Table,
 )
@@ -20,50 +20,36 @@ def _recognises(row: Table) -> bool:
 
 def _read(log: Log) -> list[Run]:
     calls: dict[object, Call] = {}
-    meter, ending, answer, turn = v.Meter(), TRUNCATED, "", 0
+    # A turn's `usage` is the running total of its thread.
+    usages: dict[str, object] = {}
+    ending, stop, answer, thread, turn = TRUNCATED, None, "", "", 0
     for row in log.rows:
         kind, item = row.get("type"), v.table(row.get("item")) or {}
         if kind in ("thread.started", "turn.started"):
             ending, turn = TRUNCATED, turn + 1
+            thread = v.key(row.get("thread_id")) or thread
         elif kind == "turn.completed":
-            ending = COMPLETE
-            meter.add(v.at(row, "usage", "input_tokens"), v.at(row, "usage", "output_tokens"))
+            ending, usages[thread] = COMPLETE, row.get("usage")
         elif kind == "turn.failed":
             ending = Ending("stopped", v.text(v.at(row, "error", "message")) or "turn.failed")
-            meter.add(None, None)
+            stop, usages[thread] = stop or ending, None
         elif item.get("type") == "agent_message":
             answer = v.text(item.get("text"))
-        elif call := _call(item):
+        elif call := call_of_item(item):
             if kind != "item.completed":
                 call.result = None
             calls[turn, v.key(item.get("id")) or object()] = call
+    meter = v.Meter()
+    for usage in usages.values():
+        meter.add(v.at(usage, "input_tokens"), v.at(usage, "output_tokens"))
     run = Run(
         calls=list(calls.values()),
-        ending=ending,
+        ending=ending if ending is TRUNCATED else stop or ending,
         answer=answer,
         input_tokens=meter.input,
         output_tokens=meter.output,
     )
     return [run]
-
-
-def _call(item: Table) -> Call | None:
-    failed = item.get("status") in ("failed", "declined")
-    match item.get("type"):
-        case "command_execution":
-            code = v.integer(item.get("exit_code"))
-            result = Result(v.text(item.get("aggregated_output")), failed and not code, code)
-            return Call("command_execution", {"command": item.get("command")}, result)
-        case "file_change":
-            paths = [change.get("path") for change in v.tables(item.get("changes"))]
-            return Call("apply_patch", {"paths": paths}, Result("", failed))
-        case "mcp_tool_call":
-            tool = f"mcp__{v.text(item.get('server'))}__{v.text(item.get('tool'))}"
-            output = v.text(v.at(item, "result", "content")) if "result" in item else None
-            return Call(tool, v.table(item.get("arguments")) or {}, Result(output, failed))
-        case "web_search":
-            return Call("web_search", {}, Result(""))
-    return None
 
 
 FORMAT = Format("codex", _recognises, _read)

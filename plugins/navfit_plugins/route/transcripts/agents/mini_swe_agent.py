@@ -1,6 +1,8 @@
 """mini-swe-agent's `.traj.json` files, formats 1 and 1.1."""
 
 import re
+from collections import OrderedDict
+from collections.abc import Iterator
 
 from navfit_core.kit import Origin
 from navfit_plugins.route.transcripts import log_values as v
@@ -16,9 +18,8 @@ from navfit_plugins.route.transcripts.model import (
     Table,
 )
 
-_BLOCK = re.compile(r"```(?:bash|mswea_bash_command)[ \t\r]*\n(.*?)\n```", re.DOTALL)
+_FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t\r]*\n")
 _CODE = re.compile(r"<returncode>(-?\d{1,10})</returncode>")
-_OUTPUT = re.compile(r"<(output(?:_head|_tail)?)>\n?(.*)</\1>", re.DOTALL)
 _SUBMIT = re.compile(
     r"\becho\s+['\"]?(COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT)"
 )
@@ -33,20 +34,24 @@ def _run(document: Table, origin: Origin) -> Run:
         raise origin.error("expected the list of the run's messages", "messages")
     messages = v.tables(document["messages"])
     calls: list[Call] = []
-    waiting: list[tuple[str, Call]] = []
+    waiting: OrderedDict[object, Call] = OrderedDict()
     meter = v.Meter()
     for message in messages:
-        if message.get("role") == "assistant" or v.at(message, "extra", "actions") is not None:
-            usage = v.table(v.at(message, "extra", "response", "usage") or message.get("usage"))
+        extra = v.table(message.get("extra")) or {}
+        acts = message.get("role") == "assistant" or extra.get("actions") is not None
+        # A reply that could not be parsed is kept, and billed, in the message that complains of it.
+        if acts or "response" in extra:
+            usage = v.table(v.at(extra, "response", "usage") or message.get("usage"))
             meter.add(
                 v.at(usage, "prompt_tokens") or v.at(usage, "input_tokens"),
                 (usage or {}).get("completion_tokens", v.at(usage, "output_tokens")),
             )
-            waiting = [(id_, _call(command, meter)) for id_, command in _commands(message)]
-            calls += [call for _, call in waiting]
+            issued = [(id_, _call(command, meter)) for id_, command in _commands(message) if acts]
+            waiting = OrderedDict((id_ or object(), call) for id_, call in issued)
+            calls += [call for _, call in issued]
         elif waiting:
-            ids, id_ = [id_ for id_, _ in waiting], v.key(message.get("tool_call_id"))
-            _, call = waiting.pop(ids.index(id_) if id_ in ids else 0)
+            id_ = v.key(message.get("tool_call_id") or message.get("call_id"))
+            call = waiting.pop(id_, None) or waiting.popitem(last=False)[1]
             call.result = _result(message, call)
     info = document.get("info")
     status = v.text(v.at(info, "exit_status"))
@@ -68,9 +73,25 @@ def _commands(message: Table) -> list[tuple[str, str]]:
     """Each with its call's id, if it has one."""
     if (actions := v.at(message, "extra", "actions")) is not None:
         return [(v.key(a.get("tool_call_id")), v.text(a.get("command"))) for a in v.tables(actions)]
-    blocks = _BLOCK.findall(v.text(message.get("content")))
+    blocks = list(_blocks(v.text(message.get("content"))))
     # The agent runs nothing from a reply with several blocks.
     return [("", blocks[0].strip())] if len(blocks) == 1 else []
+
+
+def _blocks(reply: str) -> Iterator[str]:
+    position = 0
+    while fence := _FENCE.search(reply, position):
+        if (end := reply.find("\n```", fence.end())) < 0:
+            return
+        yield reply[fence.end() : end]
+        position = end + 4
+
+
+def _outputs(content: str) -> Iterator[str]:
+    for tag in ("output", "output_head", "output_tail"):
+        inside, closed, _ = content.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")
+        if closed:
+            yield inside.removeprefix("\n")
 
 
 def _call(command: str, meter: v.Meter) -> Call:
@@ -87,7 +108,7 @@ def _result(message: Table, call: Call) -> Result | None:
     if code is None:  # The command timed out, or the run ended.
         ended = call.tool == "submit" or message.get("role") == "exit"
         return None if ended else Result(content, failed=True)
-    parts = [part for _, part in _OUTPUT.findall(content)]
+    parts = list(_outputs(content))
     parts += [v.text(as_json[name]) for name in as_json if name.startswith("output")]
     output = "\n".join(parts) if parts else v.text(v.at(message, "extra", "raw_output")) or content
     return Result(output, exit_code=code)

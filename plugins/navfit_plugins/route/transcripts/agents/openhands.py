@@ -78,6 +78,10 @@ def _run(events: Sequence[Table]) -> Run:
             ending, answer = COMPLETE, next(filter(None, map(v.text, said)), "")
         elif v.at(event, "extras", "agent_state") == "error":
             ending = Ending("stopped", v.text(v.at(event, "extras", "reason")) or "agent error")
+        elif action == "reject":
+            ending = Ending("stopped", "the agent rejected the task")
+        elif v.at(event, "extras", "agent_state") == "stopped" and ending is TRUNCATED:
+            ending = Ending("stopped", "interrupted")
         folder = v.text(v.at(event, "extras", "metadata", "working_dir")) or folder
         root = root or folder
     return Run(
@@ -99,8 +103,8 @@ def _tool(action: str, arguments: Table | None) -> str:
 
 def _result(event: Table, duration_ms: float | None) -> Result:
     output, extras = v.text(event.get("content")), event.get("extras")
-    code = v.at(extras, "metadata", "exit_code") or v.at(extras, "exit_code")
-    failed = output.startswith("ERROR:") or event.get("observation") == "error"
+    code = v.at(v.at(extras, "metadata") or extras, "exit_code")
+    failed = output.startswith("ERROR:") or event.get("observation") in ("error", "user_rejected")
     return Result(output, failed, v.integer(code), duration_ms)
 
 

@@ -1,8 +1,7 @@
 """Traces with OpenTelemetry's GenAI attributes, or OpenInference's. One trace is one run."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from navfit_plugins.route.transcripts import log_values as v
@@ -62,21 +61,26 @@ def _read(log: Log) -> list[Run]:
 
 def _run(spans: Sequence[Span], answer: str) -> Run:
     by_id = {span.id: span for span in spans if span.id}
-    above = {span: list(_ancestors(span, by_id)) for span in spans}
-    counted = [span for span in spans if span.first(*_INPUT, *_OUTPUT) is not None]
-    outer = {ancestor for span in counted for ancestor in above[span]}
-    requests = set(counted) - outer
-    delegating = {a for span in spans if _is_agent(span) or _is_call(span) for a in above[span]}
+    counted = [s for s in spans if s.first(*_INPUT, *_OUTPUT) is not None and not _embeds(s)]
+    requests = set(counted) - _above(counted, by_id)
+    owners = [span for span in spans if _is_agent(span) or _is_call(span)]
+    delegating = _above(owners, by_id)
+    children: dict[str, list[Span]] = {}
+    for span in spans:
+        children.setdefault(span.parent, []).append(span)
+    # A sub-agent is one that an agent or a tool started.
+    inner = _below(filter(_is_agent, _below(owners, children)), children)
     meter, calls = v.Meter(), []
     for span in spans:
         if span in requests:
             meter.add(span.first(*_INPUT), span.first(*_OUTPUT) or 0)
         if _is_call(span):
             call = _call(span)
-            call.input_tokens, call.by_subagent = meter.input, _is_inner(above[span])
-            call.followed = span in delegating or None
+            call.input_tokens, call.by_subagent = meter.input, span in inner
+            if span in delegating or span.first("gen_ai.transfer.mode"):
+                call.followed = span in delegating
             calls.append(call)
-    tops = [span for span in spans if not above[span]]
+    tops = [span for span in spans if span.parent not in by_id]
     root = next((span for span in tops if not span.parent), None)
     root = root or next((span for span in tops if span.remote_parent), None)
     return Run(
@@ -86,7 +90,7 @@ def _run(spans: Sequence[Span], answer: str) -> Run:
         else COMPLETE
         if root
         else TRUNCATED,
-        answer=answer or v.text(root and root.first(*_RESULT)),
+        answer=answer or v.text(root and root.first(*_RESULT)) or _last_words([*counted, *tops]),
         duration_ms=root.duration_ms if root else None,
         input_tokens=meter.input,
         output_tokens=meter.output,
@@ -94,34 +98,58 @@ def _run(spans: Sequence[Span], answer: str) -> Run:
     )
 
 
-def _ancestors(span: Span, by_id: Mapping[str, Span]) -> Iterator[Span]:
-    seen = {span.id}
-    while span.parent in by_id and span.parent not in seen:
-        seen.add(span.parent)
-        yield (span := by_id[span.parent])
+def _above(spans: Iterable[Span], by_id: Mapping[str, Span]) -> set[Span]:
+    found: set[Span] = set()
+    for span in spans:
+        while (parent := by_id.get(span.parent)) and parent not in found:
+            found.add(span := parent)
+    return found
+
+
+def _below(spans: Iterable[Span], children: Mapping[str, Sequence[Span]]) -> set[Span]:
+    found: set[Span] = set()
+    waiting = list(spans)
+    while waiting:
+        id_ = waiting.pop().id
+        new = [child for child in children.get(id_, ()) if child not in found] if id_ else []
+        found.update(new)
+        waiting += new
+    return found
+
+
+def _last_words(spans: Sequence[Span]) -> str:
+    """The text of the last of these spans that has the model's messages."""
+    said = (span.first("gen_ai.output.messages") for span in reversed(spans))
+    messages = v.tables(v.parsed(next(filter(None, said), None)))
+    parts = (part for message in messages for part in v.tables(message.get("parts")))
+    return v.text([part.get("content") for part in parts if part.get("type") == "text"])
+
+
+def _embeds(span: Span) -> bool:
+    return span.first(*_KIND) in ("embeddings", "EMBEDDING")
 
 
 def _is_call(span: Span) -> bool:
-    return span.first(*_KIND) in ("execute_tool", "TOOL", "RETRIEVER")
+    return span.first(*_KIND) in ("execute_tool", "TOOL", "RETRIEVER", "retrieval")
 
 
 def _is_agent(span: Span) -> bool:
     return span.first(*_KIND) in ("invoke_agent", "AGENT")
 
 
-def _is_inner(ancestors: Sequence[Span]) -> bool:
-    """Whether its agent was itself started by an agent or a tool."""
-    owners = [span for span in ancestors if _is_agent(span) or _is_call(span)]
-    return any(map(_is_agent, owners[:-1]))
-
-
 def _call(span: Span) -> Call:
     failed = span.error is not None
+    if span.first(*_KIND) == "retrieval":
+        documents = v.parsed(span.first("gen_ai.retrieval.documents"))
+        found = [id_ for each in v.tables(documents) if (id_ := v.key(each.get("id")))]
+        known = bool(found) or documents == []
+        result = Result("" if known else None, failed, None, span.duration_ms, found or None)
+        return Call(span.name or "retrieval", {}, result, kind="list")
     if span.first(*_KIND) == "RETRIEVER":
         hits = ((_DOCUMENT.fullmatch(name), id_) for name, id_ in span.attributes.items())
-        ranked = sorted((int(hit[1]), v.key(id_)) for hit, id_ in hits if hit)
+        ranked = sorted((int(hit[1]), v.key(id_)) for hit, id_ in hits if hit and _content(id_))
         # Documents without ids, or no content at all, say nothing of what was retrieved.
-        empty = span.first("input.value") is not None and not any(
+        empty = _content(span.first("input.value")) is not None and not any(
             name.startswith("retrieval.documents") for name in span.attributes
         )
         ids = [id_ for _, id_ in ranked] if ranked or empty else None
@@ -131,7 +159,9 @@ def _call(span: Span) -> Call:
     given = _content(span.first(*_ARGUMENTS))
     arguments = None if given is None else v.table(given) or {"input": given}
     output = _content(span.first(*_RESULT))
-    result = Result(None if output is None else _lines(output), failed, None, span.duration_ms)
+    code = v.integer(span.first("process.exit.code"))
+    lines = None if output is None else _lines(output)
+    result = Result(lines, failed and not code, code, span.duration_ms)
     return Call(tool or span.name.removeprefix("execute_tool "), arguments, result)
 
 
@@ -140,15 +170,12 @@ def _content(value: Any) -> Any:
 
 
 def _lines(output: Any) -> str:
-    """A result is often its text, or a list of paths, written as JSON."""
-    if isinstance(output, str) and output[:1] in '["{':
-        try:
-            output = json.loads(output)
-        except (ValueError, RecursionError):
-            return v.text(output)
+    """A result is often its text, wrapped in JSON."""
+    output = v.parsed(output)
     if isinstance(output, dict):
-        output = next(filter(None, map(output.get, ("content", "output", "result"))), "")
-    return v.text(output)
+        texts = (output.get(name) for name in ("content", "output", "result"))
+        return next((v.text(each) for each in texts if isinstance(each, str)), v.answer(output))
+    return v.answer(output) or v.answer({"results": output} if v.tables(output) else "")
 
 
 FORMAT = Format("otel", _recognises, _read)

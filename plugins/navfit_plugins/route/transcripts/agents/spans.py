@@ -56,6 +56,10 @@ def _span(data: Table) -> Span:
     parent = v.key(field("parentSpanId", "parent_span_id", "parent_id", "parent.span_id"))
     remote = v.flag(field("parent.is_remote")) or (v.count(data.get("flags")) or 0) & 0x200
     attributes = data.get("attributes")
+    if not isinstance(attributes, dict):
+        attributes = _pairs(attributes, 0)
+    if kind := v.key(attributes.get("error.type")):
+        failed, reason = True, reason or kind
     return Span(
         trace=v.key(field("traceId", "trace_id", "context.trace_id")),
         id=v.key(field("spanId", "span_id", "context.span_id")),
@@ -65,7 +69,7 @@ def _span(data: Table) -> Span:
         start=_nanoseconds(field("startTimeUnixNano", "start_time_unix_nano", "start_time")),
         end=_nanoseconds(field("endTimeUnixNano", "end_time_unix_nano", "end_time")),
         error=(reason or "the span's status is an error") if failed else None,
-        attributes=attributes if isinstance(attributes, dict) else _pairs(attributes, 0),
+        attributes=attributes,
     )
 
 

@@ -21,7 +21,13 @@ _REFUSED = (
     "No replacement was performed",
     "Error:",
     "Invalid `",
+    "Parameter `",
+    "File already exists at",
+    "The parent directory ",
+    "The `view_range` parameter",
+    "Unrecognized command ",
 )
+_BAD_PATH = (" does not exist", " is not an absolute path", " is a directory")
 
 
 def _recognises(row: Table) -> bool:
@@ -41,7 +47,7 @@ def _run(document: Table, origin: Origin) -> Run:
         if action := v.text(step.get("action")).strip():
             open_file = v.text(state.get("open_file")).removeprefix("n/a")
             calls.append(_call(action, step, open_file, folder))
-        folder = stated
+        folder = stated or folder
     info = document["info"]
     status = v.text(v.at(info, "exit_status"))
     stop = Ending("stopped", status) if status else TRUNCATED
@@ -61,9 +67,12 @@ def _call(action: str, step: Table, open_file: str, folder: str | None) -> Call:
     output = v.text(step.get("observation"))
     first = output.lstrip().partition("\n")[0].rstrip()
     absent = first.startswith(("File ", "Directory ", "The path ")) and (
-        first.endswith(" not found") or " does not exist" in first
+        first.endswith(" not found") or any(why in first for why in _BAD_PATH)
     )
-    failed = absent or first.startswith(_REFUSED)
+    cancelled = first.startswith("The command '") and "' was cancelled because" in output
+    # An action that was blocked, or is not valid shell, is saved with no time and no state.
+    never_ran = not output and step.get("execution_time") == 0 and step.get("state") == {}
+    failed = absent or cancelled or never_ran or first.startswith(_REFUSED)
     result = Result(output, failed, duration_ms=v.amount(step.get("execution_time"), 1000))
     if (verb := action.split()[0]) in ("edit", "insert"):  # What follows is text, not shell.
         return Call(verb, {"path": open_file}, result, folder=folder)
