@@ -9,7 +9,7 @@ from unicodedata import normalize
 import attrs
 
 from navfit_core.kit import Count, NonNegative, reader_for
-from navfit_plugins.route.transcripts.model import Table
+from navfit_plugins.route.transcripts.model import JsonObject
 
 _read_count, _read_amount, _read_int = map(reader_for, (Count, NonNegative, int))
 
@@ -20,7 +20,7 @@ def at(value: Any, *keys: str) -> Any:
     return value
 
 
-def tables(value: Any) -> list[Table]:
+def objects(value: Any) -> list[JsonObject]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
@@ -34,7 +34,7 @@ def parsed(value: Any) -> Any:
     return value
 
 
-def table(value: Any) -> Table | None:
+def json_object(value: Any) -> JsonObject | None:
     value = parsed(value)
     return value if isinstance(value, dict) else None
 
@@ -57,7 +57,7 @@ def answer(value: Any) -> str:
     data = [value.get(name) for name in ("structuredContent", "structured_content")]
     if "content" not in value:
         data = [value]
-    for block in tables(value.get("content")):
+    for block in objects(value.get("content")):
         if uri := block.get("uri") or at(block, "resource", "uri"):
             data.append({"uri": uri})
     lines = [text(value.get("content")), *map(_as_json, filter(None, data))]

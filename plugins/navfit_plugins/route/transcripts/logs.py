@@ -10,7 +10,7 @@ from navfit_core import InputError
 from navfit_core.kit import Faults, Origin, Source
 from navfit_plugins.inputs import byte_lines, json_line, read_document
 from navfit_plugins.route.transcripts.agents import FORMATS
-from navfit_plugins.route.transcripts.model import Format, Log, Table
+from navfit_plugins.route.transcripts.model import Format, JsonObject, Log
 
 _ROWS_TO_RECOGNISE = 50
 
@@ -40,7 +40,7 @@ def read_log(path: Path, source: Source, named: set[Path]) -> Log:
     return Log(path, [row for row, _ in records], [origin for _, origin in records], beside, cut)
 
 
-def log_format(rows: Iterable[Table]) -> Format | None:
+def log_format(rows: Iterable[JsonObject]) -> Format | None:
     return next((each for row in rows for each in FORMATS if each.recognises(row)), None)
 
 
@@ -64,7 +64,7 @@ def _items(document: Any) -> list[Any]:
     return document if isinstance(document, list) else [document]
 
 
-def _row(line: Line, source: Source) -> Table | None:
+def _row(line: Line, source: Source) -> JsonObject | None:
     try:
         value = json_line(*line, source)
     except InputError:

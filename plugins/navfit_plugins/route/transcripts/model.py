@@ -10,7 +10,7 @@ import attrs
 from navfit_core.kit import Origin
 from navfit_plugins.route.transcripts.names import Kind
 
-Table = Mapping[str, Any]
+JsonObject = Mapping[str, Any]
 Status = Literal["complete", "stopped", "truncated", "unknown"]
 
 _TIME_LIMIT = re.compile(
@@ -34,7 +34,7 @@ class Result:
 @attrs.define
 class Call:
     tool: str
-    arguments: Table | None
+    arguments: JsonObject | None
     """None where the log did not record them."""
     result: Result | None = None
     input_tokens: int | None = attrs.field(default=None, kw_only=True)
@@ -97,7 +97,7 @@ class Log:
     """A file's JSON values: its lines, the items of its array, or its one object."""
 
     path: Path
-    rows: Sequence[Table]
+    rows: Sequence[JsonObject]
     origins: Sequence[Origin]
     read_beside: Callable[[str], "Log | None"]
     """Another log that this one names. None unless it is a file in this one's folder, or below."""
@@ -108,6 +108,6 @@ class Log:
 @attrs.frozen
 class Format:
     name: str
-    recognises: Callable[[Table], bool]
+    recognises: Callable[[JsonObject], bool]
     """Whether this row can only come from a log of the format."""
     read: Callable[[Log], Sequence[Run]]

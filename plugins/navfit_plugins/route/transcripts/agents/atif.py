@@ -7,22 +7,30 @@ import attrs
 from navfit_core.kit import Origin
 from navfit_plugins.route.transcripts import log_values as v
 from navfit_plugins.route.transcripts.agents import claude_code, codex_calls
-from navfit_plugins.route.transcripts.model import UNKNOWN, Call, Format, Log, Result, Run, Table
+from navfit_plugins.route.transcripts.model import (
+    UNKNOWN,
+    Call,
+    Format,
+    JsonObject,
+    Log,
+    Result,
+    Run,
+)
 
 _DEEPEST = 20
 
 
-def _recognises(row: Table) -> bool:
+def _recognises(row: JsonObject) -> bool:
     return v.text(row.get("schema_version")).startswith("ATIF-v1")
 
 
-def _steps(document: Table) -> list[Table]:
-    return [s for s in v.tables(document.get("steps")) if not v.flag(s.get("is_copied_context"))]
+def _steps(document: JsonObject) -> list[JsonObject]:
+    return [s for s in v.objects(document.get("steps")) if not v.flag(s.get("is_copied_context"))]
 
 
 @attrs.frozen
 class _Trajectory:
-    document: Table
+    document: JsonObject
     log: Log
     """The file that holds it."""
     depth: int = 0
@@ -34,23 +42,23 @@ class _Walk:
 
     meter: v.Meter = attrs.Factory(v.Meter)
     entered: set[object] = attrs.Factory(set)
-    embedded: dict[str, Table] = attrs.Factory(dict)
+    embedded: dict[str, JsonObject] = attrs.Factory(dict)
     files: dict[tuple[object, str], Log | None] = attrs.Factory(dict)
     partial: bool = False
 
     def calls(self, trajectory: _Trajectory) -> Iterator[Call]:
         document = trajectory.document
         self.partial |= bool(document.get("continued_trajectory_ref"))
-        for inner in v.tables(document.get("subagent_trajectories")):
+        for inner in v.objects(document.get("subagent_trajectories")):
             if id_ := v.key(inner.get("trajectory_id")):
                 self.embedded[id_] = inner
         for step in _steps(document):
-            requests, metrics = v.tables(step.get("tool_calls")), step.get("metrics")
+            requests, metrics = v.objects(step.get("tool_calls")), step.get("metrics")
             if metrics or (requests and step.get("llm_call_count") != 0):
                 self.meter.add(v.at(metrics, "prompt_tokens"), v.at(metrics, "completion_tokens"))
             tokens = self.meter.input
-            results: dict[str, list[Table]] = {}
-            for result in v.tables(v.at(step, "observation", "results")):
+            results: dict[str, list[JsonObject]] = {}
+            for result in v.objects(v.at(step, "observation", "results")):
                 results.setdefault(v.key(result.get("source_call_id")), []).append(result)
             loose = results.pop("", [])
             shared = _shared(loose, len(requests))
@@ -61,7 +69,7 @@ class _Walk:
                     own, loose = loose, []
                 call = Call(
                     v.text(request.get("function_name")),
-                    v.table(request.get("arguments")),
+                    v.json_object(request.get("arguments")),
                     _result(own, v.at(step, "extra", "tool_call_details", id_)) if own else shared,
                     input_tokens=tokens,
                     by_subagent=trajectory.depth > 0,
@@ -72,13 +80,13 @@ class _Walk:
             yield from self._delegated(loose, trajectory)[0]
 
     def _delegated(
-        self, results: list[Table], parent: _Trajectory
+        self, results: list[JsonObject], parent: _Trajectory
     ) -> tuple[list[Call], bool | None]:
         calls: list[Call] = []
         followed = None
         for result in results:
             named = result.get("subagent_trajectory_ref")
-            for reference in v.tables(named if isinstance(named, list) else [named]):
+            for reference in v.objects(named if isinstance(named, list) else [named]):
                 found = self._resolve(reference, parent) if parent.depth < _DEEPEST else None
                 followed = found is not None and followed is not False
                 self.partial |= found is None
@@ -87,7 +95,9 @@ class _Walk:
                     calls += self.calls(found[1])
         return calls, followed
 
-    def _resolve(self, reference: Table, parent: _Trajectory) -> tuple[object, _Trajectory] | None:
+    def _resolve(
+        self, reference: JsonObject, parent: _Trajectory
+    ) -> tuple[object, _Trajectory] | None:
         """The sub-agent's trajectory, and what tells it from others. Siblings share a session."""
         if inner := self.embedded.get(v.key(reference.get("trajectory_id"))):
             return id(inner), _Trajectory(inner, parent.log, parent.depth + 1)
@@ -100,18 +110,18 @@ class _Walk:
         return None
 
 
-def _content(results: list[Table]) -> str | None:
+def _content(results: list[JsonObject]) -> str | None:
     contents = [result["content"] for result in results if result.get("content") is not None]
     return "\n".join(map(v.answer, contents)) if contents else None
 
 
-def _shared(loose: list[Table], calls: int) -> Result | None:
+def _shared(loose: list[JsonObject], calls: int) -> Result | None:
     """Output that cannot be given to one call or another."""
     output = _content(loose) if calls <= codex_calls.MOST_SHARING else None
     return Result(output, shared=True) if loose else None
 
 
-def _result(results: list[Table], details: Mapping[str, object] | None) -> Result:
+def _result(results: list[JsonObject], details: Mapping[str, object] | None) -> Result:
     """ATIF has no field for a failure. Harbor's converters keep the agent's own under `extra`."""
     output = _content(results)
     if any(v.flag(v.at(result, "extra", "tool_result_is_error")) for result in results):
@@ -122,7 +132,7 @@ def _result(results: list[Table], details: Mapping[str, object] | None) -> Resul
     return Result(output, (output or "").startswith("ERROR:"), exit_code)
 
 
-def _unpacked(call: Call, results: list[Table]) -> list[Call]:
+def _unpacked(call: Call, results: list[JsonObject]) -> list[Call]:
     if not codex_calls.is_script(call):
         return [call]
     script = codex_calls.Script(call)
@@ -131,7 +141,7 @@ def _unpacked(call: Call, results: list[Table]) -> list[Call]:
     return [attrs.evolve(each, by_subagent=call.by_subagent) for each in script.calls()]
 
 
-def _root(document: Table) -> str | None:
+def _root(document: JsonObject) -> str | None:
     extra = v.at(document, "agent", "extra")
     # `cwds` is every folder that Claude Code was in, so the shortest holds the others.
     several = v.at(extra, "cwds")
@@ -139,7 +149,7 @@ def _root(document: Table) -> str | None:
     return min(filter(None, map(v.text, folders)), key=len, default=None)
 
 
-def _run(document: Table, origin: Origin, log: Log) -> Run:
+def _run(document: JsonObject, origin: Origin, log: Log) -> Run:
     if not isinstance(document.get("steps"), list):
         raise origin.error("expected the list of the run's steps", "steps")
     walk, steps = _Walk(entered={log.path}), _steps(document)

@@ -14,10 +14,10 @@ from navfit_plugins.route.transcripts.model import (
     Call,
     Ending,
     Format,
+    JsonObject,
     Log,
     Result,
     Run,
-    Table,
 )
 
 _TYPES = ("system", "assistant", "user", "result")
@@ -25,7 +25,7 @@ _CALL = ("assistant", "tool_use")
 _EXIT = re.compile(r"(?:Error: )?Exit code (\d{1,3})\b\s*")
 
 
-def _recognises(row: Table) -> bool:
+def _recognises(row: JsonObject) -> bool:
     return row.get("type") in _TYPES and ("session_id" in row or "sessionId" in row)
 
 
@@ -34,7 +34,7 @@ def _read(log: Log) -> list[Run]:
     meter = v.Meter()
     calls, answer = _calls(log, meter)
     root = next((cwd for row in log.rows if (cwd := v.text(row.get("cwd")))), None)
-    blocks = (block for row in log.rows for block in v.tables(v.at(row, "message", "content")))
+    blocks = (block for row in log.rows for block in v.objects(v.at(row, "message", "content")))
     results = (block for block in blocks if block.get("type") == "tool_result")
     strays = any(v.key(result.get("tool_use_id")) not in calls for result in results)
     run = Run(calls=list(calls.values()), ending=TRUNCATED, root=root, partial=strays)
@@ -87,12 +87,12 @@ def _calls(log: Log, meter: v.Meter) -> tuple[dict[object, Call], str]:
                 waiting.clear()
             if not inner:
                 answer = v.text(content) or answer
-        for block in v.tables(content):
+        for block in v.objects(content):
             id_ = v.key(block.get("id") or block.get("tool_use_id")) or object()
             if (row.get("type"), block.get("type")) == _CALL and id_ not in calls:
                 call = calls[id_] = Call(
                     v.text(block.get("name")),
-                    v.table(block.get("input")),
+                    v.json_object(block.get("input")),
                     input_tokens=meter.input,
                     folder=v.text(row.get("cwd")) or None,
                     by_subagent=inner,
@@ -133,13 +133,13 @@ def _input(usage: Any, names: tuple[str, ...]) -> int | None:
     return v.total([v.count(fresh), *(v.count(part or 0) for part in cached)])
 
 
-def _concluded(run: Run, results: Sequence[Table]) -> Run:
+def _concluded(run: Run, results: Sequence[JsonObject]) -> Run:
     """Each turn has a result, with the turn's own duration and the tokens of all turns so far."""
     reasons = (_stop_reason(result, result is results[-1]) for result in results)
     reason = next(filter(None, reasons), None)
     durations = [v.amount(result.get("duration_ms")) for result in results]
     # A line's own `usage` leaves out sub-agents, and a crash can zero its `modelUsage`.
-    usages = [list((v.table(result.get("modelUsage")) or {}).values()) for result in results]
+    usages = [list((v.json_object(result.get("modelUsage")) or {}).values()) for result in results]
     inputs = (v.total(_input(usage, _MODEL_USAGE) for usage in models) for models in usages)
     outputs = (
         v.total(v.count(v.at(usage, "outputTokens")) for usage in models) for models in usages
@@ -154,7 +154,7 @@ def _concluded(run: Run, results: Sequence[Table]) -> Run:
     )
 
 
-def _stop_reason(result: Table, last: bool) -> str | None:
+def _stop_reason(result: JsonObject, last: bool) -> str | None:
     subtype, reason = v.text(result.get("subtype")), v.text(result.get("terminal_reason"))
     if subtype.startswith("error"):
         return subtype

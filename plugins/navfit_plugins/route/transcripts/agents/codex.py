@@ -15,21 +15,21 @@ from navfit_plugins.route.transcripts.model import (
     Call,
     Ending,
     Format,
+    JsonObject,
     Log,
     Run,
-    Table,
 )
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
 _RESULTS = ("function_call_output", "custom_tool_call_output")
 
 
-def _recognises(row: Table) -> bool:
+def _recognises(row: JsonObject) -> bool:
     return row.get("type") == "session_meta" and "payload" in row
 
 
 def _read(log: Log) -> list[Run]:
-    events = [v.table(row.get("payload")) or {} for row in log.rows]
+    events = [v.json_object(row.get("payload")) or {} for row in log.rows]
     root = v.text(v.at(next(filter(_recognises, log.rows)), "payload", "cwd")) or None
     counts_lead = _counts_lead(events)
     calls: dict[object, Call] = {}
@@ -66,7 +66,7 @@ def _read(log: Log) -> list[Run]:
                 if answered.cell:
                     cells[answered.cell] = answered
         elif kind == "item_completed" and script and script.running:
-            item = v.table(event.get("item")) or {}
+            item = v.json_object(event.get("item")) or {}
             own = v.key(item.get("id")) not in calls and item.get("source") != "user_shell"
             if own and (made := call_of_item(item)):
                 script.items.append(made)
@@ -90,12 +90,12 @@ def _read(log: Log) -> list[Run]:
     return [run]
 
 
-def _usage(event: Table) -> Table | None:
+def _usage(event: JsonObject) -> JsonObject | None:
     counted = event.get("type") == "token_count"
-    return v.table(v.at(event, "info", "total_token_usage")) if counted else None
+    return v.json_object(v.at(event, "info", "total_token_usage")) if counted else None
 
 
-def _counts_lead(events: Sequence[Table]) -> bool:
+def _counts_lead(events: Sequence[JsonObject]) -> bool:
     """Older versions write a request's count before what it produced, and newer ones after."""
     for event in events:
         if _usage(event):
@@ -105,8 +105,8 @@ def _counts_lead(events: Sequence[Table]) -> bool:
     return False
 
 
-def _call(event: Table, folder: str | None) -> Call:
-    arguments = v.table(event.get("arguments") or event.get("action"))
+def _call(event: JsonObject, folder: str | None) -> Call:
+    arguments = v.json_object(event.get("arguments") or event.get("action"))
     if event["type"] == "custom_tool_call":
         arguments = {"input": event.get("input")}
     tool = v.text(event.get("name")) or event["type"].removesuffix("_call")
@@ -115,7 +115,7 @@ def _call(event: Table, folder: str | None) -> Call:
     return Call(tool, arguments, folder=folder)
 
 
-def _ending(events: Sequence[Table]) -> tuple[Ending, str]:
+def _ending(events: Sequence[JsonObject]) -> tuple[Ending, str]:
     # Where turns are marked, a message alone may be commentary on work that went on.
     marked = any(event.get("type") == "task_started" for event in events)
     ending, stop, answer = TRUNCATED, None, ""

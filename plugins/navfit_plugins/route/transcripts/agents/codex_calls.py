@@ -8,7 +8,7 @@ import attrs
 
 from navfit_plugins.route.transcripts import log_values as v
 from navfit_plugins.route.transcripts.agents.javascript import calls_in
-from navfit_plugins.route.transcripts.model import Call, Result, Table
+from navfit_plugins.route.transcripts.model import Call, JsonObject, Result
 
 _HEADER = re.compile(r"((?:(?:Chunk|Wall|Process|Exit|Original|Total|Script) .*\n){1,9})Output:\n?")
 _EXIT = re.compile(r"(?:exited with code|Exit code:) (-?\d{1,10})")
@@ -21,9 +21,9 @@ MOST_SHARING = 32
 
 
 def result_of(value: Any) -> Result:
-    wrapped = v.table(value)
+    wrapped = v.json_object(value)
     if wrapped and "output" in wrapped and wrapped.keys() & {"metadata", "exit_code", "chunk_id"}:
-        facts = v.table(wrapped.get("metadata")) or wrapped
+        facts = v.json_object(wrapped.get("metadata")) or wrapped
         seconds = facts.get("duration_seconds", facts.get("wall_time_seconds"))
         return Result(
             v.text(wrapped["output"]),
@@ -41,7 +41,7 @@ def result_of(value: Any) -> Result:
     )
 
 
-def call_of_item(item: Table) -> Call | None:
+def call_of_item(item: JsonObject) -> Call | None:
     """`exec --json` spells an item's type as `file_change`, and a rollout as `FileChange`."""
     failed = item.get("status") in ("failed", "declined")
     seconds = v.amount(v.at(item, "duration", "secs"), 1000)
@@ -59,14 +59,17 @@ def call_of_item(item: Table) -> Call | None:
             )
         case "filechange":
             changes = item.get("changes")
-            paths = [*(v.table(changes) or ()), *(each.get("path") for each in v.tables(changes))]
+            paths = [
+                *(v.json_object(changes) or ()),
+                *(each.get("path") for each in v.objects(changes)),
+            ]
             return Call("apply_patch", {"paths": paths}, Result("", failed))
         case "mcptoolcall":
             tool = f"mcp__{v.text(item.get('server'))}__{v.text(item.get('tool'))}"
             answer = v.answer(item["result"]) if "result" in item else None
             failed = failed or v.flag(v.at(item, "result", "isError"))
             return Call(
-                tool, v.table(item.get("arguments")) or {}, Result(answer, failed, None, took)
+                tool, v.json_object(item.get("arguments")) or {}, Result(answer, failed, None, took)
             )
         case "collabtoolcall" | "collabagenttoolcall":
             return Call(v.text(item.get("tool")), {}, Result("", failed), kind="delegate")
@@ -92,7 +95,9 @@ class Script:
         return self.call.result is None or self.cell is not None
 
     def answer(self, output: Any) -> None:
-        first, *blocks = [v.text(each.get("text")) for each in v.tables(output)] or [v.text(output)]
+        first, *blocks = [v.text(each.get("text")) for each in v.objects(output)] or [
+            v.text(output)
+        ]
         head = result_of(first)
         running = _RUNNING.match(first)
         self.cell = running[1] if running else None

@@ -8,13 +8,13 @@ from navfit_plugins.route.transcripts.model import (
     Call,
     Ending,
     Format,
+    JsonObject,
     Log,
     Run,
-    Table,
 )
 
 
-def _recognises(row: Table) -> bool:
+def _recognises(row: JsonObject) -> bool:
     return row.get("type") == "thread.started"
 
 
@@ -24,7 +24,7 @@ def _read(log: Log) -> list[Run]:
     usages: dict[str, object] = {}
     ending, stop, answer, thread, turn = TRUNCATED, None, "", "", 0
     for row in log.rows:
-        kind, item = row.get("type"), v.table(row.get("item")) or {}
+        kind, item = row.get("type"), v.json_object(row.get("item")) or {}
         if kind in ("thread.started", "turn.started"):
             ending, turn = TRUNCATED, turn + 1
             thread = v.key(row.get("thread_id")) or thread

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import attrs
 
 from navfit_plugins.route.transcripts import log_values as v
-from navfit_plugins.route.transcripts.model import Table
+from navfit_plugins.route.transcripts.model import JsonObject
 
 _TOKEN = re.compile(
     r"""//[^\n]*|/\*.*?(?:\*/|\Z)
@@ -27,7 +27,7 @@ _LONGEST_CALL = 400
 @attrs.frozen
 class ScriptCall:
     tool: str
-    arguments: Table | None
+    arguments: JsonObject | None
     """None where the script works them out as it runs."""
     certain: bool
     """No branch, loop or function comes before it."""
@@ -54,7 +54,7 @@ def calls_in(script: str) -> list[ScriptCall]:
     return calls
 
 
-def _arguments(tokens: Sequence[str], constants: dict[str, str]) -> Table | None:
+def _arguments(tokens: Sequence[str], constants: dict[str, str]) -> JsonObject | None:
     if tokens[0] == ")":
         return {}
     if tokens[0] != "{":

@@ -12,10 +12,10 @@ from navfit_plugins.route.transcripts.model import (
     Call,
     Ending,
     Format,
+    JsonObject,
     Log,
     Result,
     Run,
-    Table,
 )
 
 _FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t\r]*\n")
@@ -25,23 +25,23 @@ _SUBMIT = re.compile(
 )
 
 
-def _recognises(row: Table) -> bool:
+def _recognises(row: JsonObject) -> bool:
     return v.text(row.get("trajectory_format")).startswith("mini-swe-agent")
 
 
-def _run(document: Table, origin: Origin) -> Run:
+def _run(document: JsonObject, origin: Origin) -> Run:
     if not isinstance(document.get("messages"), list):
         raise origin.error("expected the list of the run's messages", "messages")
-    messages = v.tables(document["messages"])
+    messages = v.objects(document["messages"])
     calls: list[Call] = []
     waiting: OrderedDict[object, Call] = OrderedDict()
     meter = v.Meter()
     for message in messages:
-        extra = v.table(message.get("extra")) or {}
+        extra = v.json_object(message.get("extra")) or {}
         acts = message.get("role") == "assistant" or extra.get("actions") is not None
         # A reply that could not be parsed is kept, and billed, in the message that complains of it.
         if acts or "response" in extra:
-            usage = v.table(v.at(extra, "response", "usage") or message.get("usage"))
+            usage = v.json_object(v.at(extra, "response", "usage") or message.get("usage"))
             meter.add(
                 v.at(usage, "prompt_tokens") or v.at(usage, "input_tokens"),
                 (usage or {}).get("completion_tokens", v.at(usage, "output_tokens")),
@@ -69,10 +69,12 @@ def _run(document: Table, origin: Origin) -> Run:
     )
 
 
-def _commands(message: Table) -> list[tuple[str, str]]:
+def _commands(message: JsonObject) -> list[tuple[str, str]]:
     """Each with its call's id, if it has one."""
     if (actions := v.at(message, "extra", "actions")) is not None:
-        return [(v.key(a.get("tool_call_id")), v.text(a.get("command"))) for a in v.tables(actions)]
+        return [
+            (v.key(a.get("tool_call_id")), v.text(a.get("command"))) for a in v.objects(actions)
+        ]
     blocks = list(_blocks(v.text(message.get("content"))))
     # The agent runs nothing from a reply with several blocks.
     return [("", blocks[0].strip())] if len(blocks) == 1 else []
@@ -99,9 +101,9 @@ def _call(command: str, meter: v.Meter) -> Call:
     return Call(tool, {"command": command}, input_tokens=meter.input)
 
 
-def _result(message: Table, call: Call) -> Result | None:
+def _result(message: JsonObject, call: Call) -> Result | None:
     content = v.text(message.get("content") or message.get("output"))
-    stated, as_json = _CODE.search(content), v.table(content) or {}
+    stated, as_json = _CODE.search(content), v.json_object(content) or {}
     code = v.integer(v.at(message, "extra", "returncode"))
     if code is None:
         code = int(stated[1]) if stated else v.integer(as_json.get("returncode"))

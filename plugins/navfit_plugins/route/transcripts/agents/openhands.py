@@ -12,30 +12,30 @@ from navfit_plugins.route.transcripts.model import (
     Call,
     Ending,
     Format,
+    JsonObject,
     Log,
     Result,
     Run,
-    Table,
 )
 
 _NOT_CALLS = ("message", "system", "recall", "change_agent_state", "condensation", "null")
 
 
-def _is_event(row: Table) -> bool:
+def _is_event(row: JsonObject) -> bool:
     return "id" in row and "timestamp" in row and ("action" in row or "observation" in row)
 
 
-def _is_evaluation(row: Table) -> bool:
+def _is_evaluation(row: JsonObject) -> bool:
     history = row.get("history", "")
     return (not history and "history" in row and "instance_id" in row) or any(
         map(_is_event, _events(history))
     )
 
 
-def _events(history: Any) -> list[Table]:
+def _events(history: Any) -> list[JsonObject]:
     """Early versions wrote (action, observation) pairs."""
     items = history if isinstance(history, list) else []
-    return [e for item in items for e in v.tables(item if isinstance(item, list) else [item])]
+    return [e for item in items for e in v.objects(item if isinstance(item, list) else [item])]
 
 
 def _read(log: Log) -> list[Run]:
@@ -51,13 +51,13 @@ def _read(log: Log) -> list[Run]:
     return runs
 
 
-def _run(events: Sequence[Table]) -> Run:
+def _run(events: Sequence[JsonObject]) -> Run:
     # Before function calling, no action had `tool_call_metadata`.
     marked = any(event.get("tool_call_metadata") for event in events)
     calls: dict[object, tuple[Call, Any]] = {}
     meter, ending, answer, root, folder = v.Meter(), TRUNCATED, "", None, None
     for event in events:
-        action, arguments = v.text(event.get("action")), v.table(event.get("args"))
+        action, arguments = v.text(event.get("action")), v.json_object(event.get("args"))
         own = event.get("source") == "agent"
         if action and (response := v.at(event, "tool_call_metadata", "model_response")):
             usage, id_ = v.at(response, "usage"), v.key(v.at(response, "id"))
@@ -95,13 +95,13 @@ def _run(events: Sequence[Table]) -> Run:
     )
 
 
-def _tool(action: str, arguments: Table | None) -> str:
+def _tool(action: str, arguments: JsonObject | None) -> str:
     if action in ("mcp", "call_tool_mcp"):
         return f"mcp__{v.text(v.at(arguments, 'name'))}"
     return action
 
 
-def _result(event: Table, duration_ms: float | None) -> Result:
+def _result(event: JsonObject, duration_ms: float | None) -> Result:
     output, extras = v.text(event.get("content")), event.get("extras")
     code = v.at(v.at(extras, "metadata") or extras, "exit_code")
     failed = output.startswith("ERROR:") or event.get("observation") in ("error", "user_rejected")

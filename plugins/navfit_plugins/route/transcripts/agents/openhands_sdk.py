@@ -12,22 +12,22 @@ from navfit_plugins.route.transcripts.model import (
     Call,
     Ending,
     Format,
+    JsonObject,
     Log,
     Result,
     Run,
-    Table,
 )
 
 _REFUSALS = ("AgentErrorEvent", "UserRejectObservation")
 _KINDS = ("ActionEvent", "ObservationEvent", "MessageEvent", "SystemPromptEvent", *_REFUSALS)
 
 
-def _is_event(row: Table) -> bool:
+def _is_event(row: JsonObject) -> bool:
     return row.get("kind") in _KINDS and ("source" in row or "tool_call_id" in row)
 
 
-def _recognises(row: Table) -> bool:
-    return _is_event(row) or any(map(_is_event, v.tables(row.get("history"))))
+def _recognises(row: JsonObject) -> bool:
+    return _is_event(row) or any(map(_is_event, v.objects(row.get("history"))))
 
 
 def _read(log: Log) -> list[Run]:
@@ -37,7 +37,7 @@ def _read(log: Log) -> list[Run]:
     for row, origin in zip(log.rows, log.origins, strict=True):
         if "history" in row:
             run, error = (
-                _run(v.tables(row["history"]), row.get("metrics")),
+                _run(v.objects(row["history"]), row.get("metrics")),
                 v.text(row.get("error")),
             )
             ending = Ending("stopped", error) if error else run.ending
@@ -46,9 +46,9 @@ def _read(log: Log) -> list[Run]:
     return runs
 
 
-def _run(events: Sequence[Table], metrics: Any) -> Run:
+def _run(events: Sequence[JsonObject], metrics: Any) -> Run:
     state = _last_state(events)
-    models = v.table(v.at(state, "stats", "usage_to_metrics")) or {}
+    models = v.json_object(v.at(state, "stats", "usage_to_metrics")) or {}
     bills = [metrics] if metrics else list(models.values())
     meter = v.Meter()
     for usage in (v.at(bill, "accumulated_token_usage") for bill in bills):
@@ -70,25 +70,25 @@ def _run(events: Sequence[Table], metrics: Any) -> Run:
     )
 
 
-def _last_state(events: Sequence[Table]) -> Table:
+def _last_state(events: Sequence[JsonObject]) -> JsonObject:
     state: dict[str, Any] = {}
     for event in events:
         if event.get("kind") == "ConversationStateUpdateEvent":
             key, value = v.text(event.get("key")), event.get("value")
-            state |= (v.table(value) or {}) if key == "full_state" else {key: value}
+            state |= (v.json_object(value) or {}) if key == "full_state" else {key: value}
     return state
 
 
 def _running_totals(bills: Sequence[Any]) -> Iterator[tuple[str, int | None]]:
     """Input tokens up to each response. The requests of several models are in no known order."""
     meter = v.Meter()
-    for usage in v.tables(v.at(bills[0], "token_usages")) if len(bills) == 1 else ():
+    for usage in v.objects(v.at(bills[0], "token_usages")) if len(bills) == 1 else ():
         meter.add(usage.get("prompt_tokens"), None)
         if id_ := v.key(usage.get("response_id")):
             yield id_, meter.input
 
 
-def _calls(events: Sequence[Table], totals: dict[str, int | None]) -> dict[object, Call]:
+def _calls(events: Sequence[JsonObject], totals: dict[str, int | None]) -> dict[object, Call]:
     calls: dict[object, Call] = {}
     issued: dict[object, Any] = {}
     shell_folder = None
@@ -114,14 +114,14 @@ def _calls(events: Sequence[Table], totals: dict[str, int | None]) -> dict[objec
     return calls
 
 
-def _call(event: Table) -> Call:
-    tool, action = v.text(event.get("tool_name")), v.table(event.get("action")) or {}
+def _call(event: JsonObject) -> Call:
+    tool, action = v.text(event.get("tool_name")), v.json_object(event.get("action")) or {}
     if action.get("kind") == "MCPToolAction":
-        return Call(f"mcp__{tool}", v.table(action.get("data")) or {})
+        return Call(f"mcp__{tool}", v.json_object(action.get("data")) or {})
     return Call(tool, action, kind="edit" if tool == "write_file" else None)
 
 
-def _ending(events: Sequence[Table]) -> tuple[Ending, str]:
+def _ending(events: Sequence[JsonObject]) -> tuple[Ending, str]:
     ending, stop, answer = TRUNCATED, None, ""
     for event in events:
         kind = event.get("kind")

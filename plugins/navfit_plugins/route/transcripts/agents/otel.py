@@ -12,10 +12,10 @@ from navfit_plugins.route.transcripts.model import (
     Call,
     Ending,
     Format,
+    JsonObject,
     Log,
     Result,
     Run,
-    Table,
 )
 
 _KIND = ("gen_ai.operation.name", "openinference.span.kind")
@@ -40,7 +40,7 @@ _RESULT = (
 _DOCUMENT = re.compile(r"retrieval\.documents\.(\d{1,9})\.document\.id")
 
 
-def _recognises(row: Table) -> bool:
+def _recognises(row: JsonObject) -> bool:
     return any(name in row for name in LAYOUTS) and any(span.id for span in spans_of(row))
 
 
@@ -120,8 +120,8 @@ def _below(spans: Iterable[Span], children: Mapping[str, Sequence[Span]]) -> set
 def _last_words(spans: Sequence[Span]) -> str:
     """The text of the last of these spans that has the model's messages."""
     said = (span.first("gen_ai.output.messages") for span in reversed(spans))
-    messages = v.tables(v.parsed(next(filter(None, said), None)))
-    parts = (part for message in messages for part in v.tables(message.get("parts")))
+    messages = v.objects(v.parsed(next(filter(None, said), None)))
+    parts = (part for message in messages for part in v.objects(message.get("parts")))
     return v.text([part.get("content") for part in parts if part.get("type") == "text"])
 
 
@@ -141,7 +141,7 @@ def _call(span: Span) -> Call:
     failed = span.error is not None
     if span.first(*_KIND) == "retrieval":
         documents = v.parsed(span.first("gen_ai.retrieval.documents"))
-        found = [id_ for each in v.tables(documents) if (id_ := v.key(each.get("id")))]
+        found = [id_ for each in v.objects(documents) if (id_ := v.key(each.get("id")))]
         known = bool(found) or documents == []
         result = Result("" if known else None, failed, None, span.duration_ms, found or None)
         return Call(span.name or "retrieval", {}, result, kind="list")
@@ -157,7 +157,7 @@ def _call(span: Span) -> Call:
         return Call(span.name or "retriever", {}, result, kind="list")
     tool = v.text(span.first("gen_ai.tool.name", "tool.name"))
     given = _content(span.first(*_ARGUMENTS))
-    arguments = None if given is None else v.table(given) or {"input": given}
+    arguments = None if given is None else v.json_object(given) or {"input": given}
     output = _content(span.first(*_RESULT))
     code = v.integer(span.first("process.exit.code"))
     lines = None if output is None else _lines(output)
@@ -175,7 +175,7 @@ def _lines(output: Any) -> str:
     if isinstance(output, dict):
         texts = (output.get(name) for name in ("content", "output", "result"))
         return next((v.text(each) for each in texts if isinstance(each, str)), v.answer(output))
-    return v.answer(output) or v.answer({"results": output} if v.tables(output) else "")
+    return v.answer(output) or v.answer({"results": output} if v.objects(output) else "")
 
 
 FORMAT = Format("otel", _recognises, _read)

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from navfit_plugins.route.transcripts import log_values as v
-from navfit_plugins.route.transcripts.model import Table
+from navfit_plugins.route.transcripts.model import JsonObject
 
 LAYOUTS = ("spans", "batches", "resourceSpans")
 _DEEPEST = 20
@@ -23,7 +23,7 @@ class Span:
     start: int | None
     end: int | None
     error: str | None
-    attributes: Table
+    attributes: JsonObject
 
     @property
     def duration_ms(self) -> float | None:
@@ -36,17 +36,17 @@ class Span:
         return next((value for n in names if (value := self.attributes.get(n)) is not None), None)
 
 
-def spans_of(document: Table) -> Iterator[Span]:
+def spans_of(document: JsonObject) -> Iterator[Span]:
     groups = [document]
-    for resource in v.tables(document.get("batches") or document.get("resourceSpans")):
-        groups += v.tables(
+    for resource in v.objects(document.get("batches") or document.get("resourceSpans")):
+        groups += v.objects(
             resource.get("scopeSpans") or resource.get("instrumentationLibrarySpans")
         )
     for group in groups:
-        yield from map(_span, v.tables(group.get("spans")))
+        yield from map(_span, v.objects(group.get("spans")))
 
 
-def _span(data: Table) -> Span:
+def _span(data: JsonObject) -> Span:
     def field(*names: str) -> Any:
         return next(filter(None, (v.at(data, *name.split(".")) for name in names)), None)
 
@@ -83,8 +83,8 @@ def _nanoseconds(value: Any) -> int | None:
     return v.count(value)
 
 
-def _pairs(pairs: Any, depth: int) -> Table:
-    return {v.text(pair.get("key")): _typed(pair.get("value"), depth) for pair in v.tables(pairs)}
+def _pairs(pairs: Any, depth: int) -> JsonObject:
+    return {v.text(pair.get("key")): _typed(pair.get("value"), depth) for pair in v.objects(pairs)}
 
 
 def _typed(value: Any, depth: int) -> Any:
@@ -92,7 +92,7 @@ def _typed(value: Any, depth: int) -> Any:
     if not isinstance(value, dict) or depth > _DEEPEST:
         return value
     if "arrayValue" in value:
-        return [_typed(item, depth + 1) for item in v.tables(v.at(value, "arrayValue", "values"))]
+        return [_typed(item, depth + 1) for item in v.objects(v.at(value, "arrayValue", "values"))]
     if "kvlistValue" in value:
         return _pairs(v.at(value, "kvlistValue", "values"), depth + 1)
     return next(iter(value.values()), None)

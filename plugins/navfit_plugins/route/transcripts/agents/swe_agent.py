@@ -8,10 +8,10 @@ from navfit_plugins.route.transcripts.model import (
     Call,
     Ending,
     Format,
+    JsonObject,
     Log,
     Result,
     Run,
-    Table,
 )
 
 _REFUSED = (
@@ -30,15 +30,15 @@ _REFUSED = (
 _BAD_PATH = (" does not exist", " is not an absolute path", " is a directory")
 
 
-def _recognises(row: Table) -> bool:
+def _recognises(row: JsonObject) -> bool:
     return isinstance(row.get("trajectory"), list) and "info" in row
 
 
-def _run(document: Table, origin: Origin) -> Run:
+def _run(document: JsonObject, origin: Origin) -> Run:
     calls: list[Call] = []
     root = folder = None
-    for step in v.tables(document["trajectory"]):
-        state = v.table(step.get("state")) or {}
+    for step in v.objects(document["trajectory"]):
+        state = v.json_object(step.get("state")) or {}
         stated = v.text(state.get("working_dir")) or None
         root = root or stated
         # As a string, the state is from before the action. As an object, it is from after.
@@ -63,7 +63,7 @@ def _run(document: Table, origin: Origin) -> Run:
     )
 
 
-def _call(action: str, step: Table, open_file: str, folder: str | None) -> Call:
+def _call(action: str, step: JsonObject, open_file: str, folder: str | None) -> Call:
     output = v.text(step.get("observation"))
     first = output.lstrip().partition("\n")[0].rstrip()
     absent = first.startswith(("File ", "Directory ", "The path ")) and (
