@@ -12,6 +12,8 @@ from urllib.parse import quote, quote_plus, unquote
 
 import attrs
 
+from navfit_core.base.search import Needles
+
 REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
 """`${NAME}`: how a config names a variable, and how a hidden value is written."""
 UNNAMED = "${hidden}"
@@ -31,8 +33,10 @@ _SHAPES = re.compile(
     r"|\b(gh[pousr]_[A-Za-z\d]{30,}|github_pat_\w{30,}|sk-(?:ant|proj)-[\w-]{30,})",
     re.ASCII,
 )
-_SHAPE_MARKS = ["://", "Bearer ", "uthorization: ", "github_pat_", "sk-ant-", "sk-proj-"]
+_SHAPE_MARKS = ["Bearer ", "uthorization: ", "github_pat_", "sk-ant-", "sk-proj-"]
 _SHAPE_MARKS += [f"gh{kind}_" for kind in "pousr"]
+_URL_MARK = Needles([b"://"])
+_URL_PASSWORD = re.compile(rb'://[^\s/:@"]*+:[^\s/"]+@')
 
 # Shorter text is too likely to be there by chance.
 _SHORTEST_NAMED, _SHORTEST_GUESSED = 4, 6
@@ -87,14 +91,17 @@ class Secrets:
 
     def may_be_in(self, encoded: bytes) -> bool:
         """A quick search of JSON. Where it is false, `hide` would change nothing."""
-        return any(mark in encoded for mark in self._marks)
+        if self._needles.any_in(encoded):
+            return True
+        return self._by_shape and _URL_MARK.any_in(encoded) and bool(_URL_PASSWORD.search(encoded))
 
     @cached_property
-    def _marks(self) -> set[bytes]:
+    def _needles(self) -> Needles:
         heads = [spelling[:_HEAD] for spelling in self._names]
         if self._by_shape:
             heads += _SHAPE_MARKS
-        return {json.dumps(h, ensure_ascii=False)[1:-1].encode(errors="replace") for h in heads}
+        in_json = (json.dumps(head, ensure_ascii=False)[1:-1] for head in heads)
+        return Needles(head.encode(errors="replace") for head in in_json)
 
     def hide(self, value: Any, keep: Collection[str] = ()) -> Any:
         """Text, or a JSON value, without the secrets. The names in `keep` stay whole."""
