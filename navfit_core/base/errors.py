@@ -16,8 +16,19 @@ STDIN_NAME = "navfit-stdin"
 Steps = tuple[str | int, ...]
 
 
+def without_secrets(message: str) -> str:
+    """A message may quote the input, and the input may hold what the environment does."""
+    from navfit_core.base.secrets import Secrets
+
+    hidden: str = Secrets.of().hide(message)
+    return hidden
+
+
 class NavfitError(Exception):
     """navfit could not evaluate. The command line prints the message and exits 2."""
+
+    def __str__(self) -> str:
+        return without_secrets(super().__str__())
 
 
 class PluginError(NavfitError):
@@ -34,7 +45,7 @@ class InputError(NavfitError):
     @property
     def lines(self) -> list[str]:
         more = [f"stopped after {MAX_FAULTS} faults"] if len(self.args) >= MAX_FAULTS else []
-        return [*self.args[:MAX_FAULTS], *more]
+        return [*map(without_secrets, self.args[:MAX_FAULTS]), *more]
 
     def __str__(self) -> str:
         return "\n".join(self.lines)

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from navfit_core.base.console import filtered_console
-from navfit_core.base.errors import NavfitError, Origin
+from navfit_core.base.errors import NavfitError, Origin, without_secrets
 from navfit_core.base.text import printable
 from navfit_core.base.version import __version__
 from navfit_core.model.records import Command
@@ -123,7 +123,7 @@ def _report(error: Exception) -> int:
     if "--debug" in sys.argv:
         import traceback
 
-        traceback.print_exception(error)
+        click.echo(without_secrets("".join(traceback.format_exception(error))), err=True, nl=False)
     if isinstance(error, NavfitError):
         lines = getattr(error, "lines", None) or str(error).splitlines()
     elif isinstance(error, OSError):
@@ -137,5 +137,5 @@ def _report(error: Exception) -> int:
     else:
         lines = [f"unexpected {type(error).__name__}: {error}; run with --debug to see where"]
     for line in lines:
-        click.echo(f"error: {printable(line)}", err=True)
+        click.echo(f"error: {printable(without_secrets(line))}", err=True)
     return 2
