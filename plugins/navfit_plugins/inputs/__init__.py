@@ -2,7 +2,7 @@
 
 These names are public. From the lowest level to the highest:
 
-- text: `peek`, `read_text`, `read_lines`, `byte_lines`, `line_blocks`, `decoded`;
+- text: `peek`, `read_text`, `read_lines`, `byte_lines`, `line_blocks`, `decoded`, `is_plain`;
 - data: `format_of`, `read_document`, `read_records`, `json_line`, `pick`;
 - a suite's rows under its `fields`: `read_tasks`, `read_packets`, `join`, `Layout`,
   `refuse_distances`;
@@ -13,6 +13,7 @@ from navfit_plugins.inputs.files.sniff import format_of
 from navfit_plugins.inputs.files.streams import (
     byte_lines,
     decoded,
+    is_plain,
     line_blocks,
     peek,
     read_lines,
@@ -32,6 +33,7 @@ __all__ = [
     "byte_lines",
     "decoded",
     "format_of",
+    "is_plain",
     "join",
     "json_line",
     "line_blocks",

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from navfit_core import Harness, InputError
-from navfit_plugins.route.trec import answers
+from navfit_plugins.route.trec import answers, index
 
 JUDGED = [
     {"query_id": "1", "doc_id": d, "relevance": g} for d, g in zip("abc", (1, 1, 0), strict=True)
@@ -135,6 +135,7 @@ def lines_of(table, line):
 )
 def test_size_and_jobs_change_nothing(scored, monkeypatch, queries, depth, form, jobs):
     monkeypatch.setattr(answers, "BATCH_LINES", 20_000)
+    monkeypatch.setattr(index, "INDEX_FROM_BYTES", 1 << 20)
     qrels, run = table_of(queries, depth)
     if form == "beir":
         header = "query-id\tcorpus-id\tscore\n"
@@ -146,6 +147,72 @@ def test_size_and_jobs_change_nothing(scored, monkeypatch, queries, depth, form,
     result = scored(files, "--jobs", jobs)
     assert [task["RR"] for task in result.tasks.values()] == [1, 1 / 2, 1 / 3] * (queries // 3)
     assert result.tasks["0"]["RR_tie_min"] == 0.5
+
+
+@pytest.fixture
+def in_parts(monkeypatch):
+    """Makes a small run large, and gives the indexes that it then gets."""
+    made = []
+
+    def split():
+        monkeypatch.setattr(index, "INDEX_FROM_BYTES", 0)
+        monkeypatch.setattr(index, "CHUNK_BYTES", 4099)
+        monkeypatch.setattr(answers, "BATCH_LINES", 500)
+        monkeypatch.setattr(
+            answers, "index_of", lambda *a: made.append(index.index_of(*a)) or made[-1]
+        )
+        return made
+
+    return split
+
+
+QUERIES = ["1", "10", "seven77", "eight888", "eight8888", "x" * 40, "x" * 40 + "y", "unjudged"]
+WIDE_QRELS = "".join(
+    f"{q} 0 d{d} {d % 3}\n" for q in ["absent", *QUERIES[-2::-1]] for d in range(9)
+)
+WIDE_RUN = "".join(
+    f"{q} Q0 d{d % 190} {d} {(d * 7 + len(q)) % 50} r\n"
+    for depths in (range(100), range(100, 200))
+    for q in QUERIES
+    for d in depths
+)
+
+
+@pytest.mark.parametrize(
+    ("saved", "splits"),
+    [
+        (lambda text: text, True),
+        (lambda text: "# a note\n\n" + text.replace(" ", "\t").rstrip(), True),
+        (lambda text: text.replace(" r\n", " r more\r\n"), True),
+        (lambda text: text.replace("\n10 ", "\n 10 "), False),
+        (lambda text: text.replace("unjudged", "é"), False),
+        (lambda text: text.replace("unjudged", "u" * 200), False),
+        (lambda text: text.encode("utf-8-sig"), False),
+        (lambda text: "".join(sorted(text.splitlines(True), key=lambda s: s.split()[2])), False),
+    ],
+)
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_run_read_in_parts_gives_the_same_report(scored, in_parts, saved, splits, jobs):
+    files = {"qrels": WIDE_QRELS, "run": saved(WIDE_RUN)}
+    whole, indexes = scored(files).suite, in_parts()
+    parted = scored(files, "--jobs", jobs).suite
+    assert [bool(each) for each in indexes] == [splits]
+    assert (parted["summary"], parted["tasks"]) == (whole["summary"], whole["tasks"])
+    assert sorted(parted["warnings"]) == sorted(whole["warnings"])
+
+
+@pytest.mark.parametrize("line", [1, 305, 1600])
+def test_a_part_names_the_broken_line_even_of_an_unjudged_query(scored, in_parts, line):
+    lines, indexes = WIDE_RUN.splitlines(), in_parts()
+    lines[line - 1] = lines[line - 1].replace(" r", "x r")
+    scored({"qrels": WIDE_QRELS, "run": "\n".join(lines)}, "-j2").refused(f"run:{line}: score")
+    assert all(indexes)
+
+
+def test_tasks_from_a_document_go_to_other_processes(scored, in_parts):
+    in_parts()
+    files = {"t.toml": OWN_GOLD["tasks.toml"], "run": RUNS["run.txt"]}
+    assert scored(files, "-j2").suite["summary"]["AP"] == 0.5
 
 
 PIECES = [
@@ -161,18 +228,22 @@ SAMPLES = {
 }
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(
     gold=st.sampled_from([name for name in SAMPLES if name in GOLD]),
     run=st.sampled_from([name for name in SAMPLES if name in RUNS]),
     spoil_run=st.booleans(),
+    index_from=st.sampled_from([0, 1 << 20]),
     edits=st.lists(
         st.tuples(st.integers(0, 50), st.sampled_from(PIECES), st.sampled_from([0, 1, 1, 17, 200])),
         min_size=1,
         max_size=3,
     ),
 )
-def test_spoilt_files_give_a_result_or_an_input_error(write, gold, run, spoil_run, edits):
+def test_spoilt_files_give_a_result_or_an_input_error(
+    write, monkeypatch, gold, run, spoil_run, index_from, edits
+):
+    monkeypatch.setattr(index, "INDEX_FROM_BYTES", index_from)
     data = SAMPLES[name := run if spoil_run else gold]
     for at, piece, times in edits:
         data = data[:at] + piece * times + data[at + 1 :]

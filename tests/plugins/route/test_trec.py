@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from navfit_core.kit import Kernel
 from navfit_plugins.route.trec import answers
 
 QRELS = "q1 0 a 1\nq1 0 b 0\nq2 0 c 2\n"
@@ -178,12 +179,13 @@ def test_any_bytes_give_a_result_or_a_located_error(scored, noise, at, spoil_run
         assert 0 <= result.suite["summary"]["RR"] <= 1
 
 
-def test_a_large_run_needs_no_compiler(write, navfit_process):
-    write("qrels.txt", "".join(f"{q} 0 {q} 1\n" for q in range(100)))
-    write("run.txt", "".join(lines(q, *range(1000)) for q in range(100)))
-    env = {"NAVFIT_JIT": "always", "PYTHONPROFILEIMPORTTIME": "1"}
-    result = navfit_process("run", "qrels.txt", "run.txt", env=env)
-    assert result.status == 0 and "numpy" in result.err and "numba" not in result.err
+def test_a_large_run_leaves_no_work_to_compile(scored, monkeypatch):
+    works = []
+    monkeypatch.setattr(Kernel, "expect", lambda _, work: works.append(work))
+    monkeypatch.delenv("NAVFIT_JIT", raising=False)
+    run = "".join(lines(q, *range(1000)) for q in range(20))
+    assert scored("".join(f"{q} 0 {q} 1\n" for q in range(20)), run).status == 0
+    assert sum(works) < 1000
 
 
 def test_selftest_plants_only_what_a_run_can_hold(navfit, scored):

@@ -3,14 +3,21 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from navfit_plugins.route.kernels.texts import FIRST_BYTES, WORD, Bytes, Ints, Words, words_at
+from navfit_plugins.route.kernels.texts import (
+    EACH_BYTE,
+    FIRST_BYTES,
+    WORD,
+    Bytes,
+    Ints,
+    Words,
+    words_at,
+)
 
 # Up to here a double holds the digits and the power of ten exactly, so one division rounds right.
 LONGEST = 2 * WORD
 
 _TENS = np.array([float(10**power) for power in range(LONGEST)])
 _LAST_BYTES = ~FIRST_BYTES[::-1]
-_EACH_BYTE = 0x0101010101010101
 _POINT = ord(".") ^ ord("0")
 
 
@@ -25,10 +32,10 @@ def decimals(data: Bytes, starts: Ints, ends: Ints) -> NDArray[np.float64]:
     points, places = np.zeros(len(starts), np.uint8), np.zeros(len(starts), np.uint8)
     for after in (WORD, 0) if lengths.max(initial=0) > WORD else (0,):
         digits = words_at(data, ends - (after + WORD))
-        digits ^= ord("0") * _EACH_BYTE
+        digits ^= ord("0") * EACH_BYTE
         digits &= _LAST_BYTES.take(lengths - after, mode="clip")
         # The lowest bit of each byte that is over 9.
-        others = ((digits + 0x76 * _EACH_BYTE) | digits) >> 7 & _EACH_BYTE
+        others = ((digits + 0x76 * EACH_BYTE) | digits) >> 7 & EACH_BYTE
         whole *= 10**WORD
         if others.any():
             digits ^= others * _POINT

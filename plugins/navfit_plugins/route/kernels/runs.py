@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from navfit_plugins.route.kernels.decimals import LONGEST, decimals
 from navfit_plugins.route.kernels.matching import Packed
 from navfit_plugins.route.kernels.texts import (
+    EACH_BYTE,
     WIDEST,
+    WORD,
     Bytes,
     Ints,
     joined,
@@ -18,6 +20,7 @@ from navfit_plugins.route.kernels.texts import (
     padded,
     places_of,
     spans_of,
+    words_at,
     words_of,
 )
 
@@ -146,6 +149,22 @@ def _changes(data: Bytes, starts: Ints, lengths: Ints) -> Ints:
     for words in words_of(data, starts, lengths, min(int(lengths.max(initial=0)), WIDEST)):
         changed[1:] |= words[1:] != words[:-1]
     return np.flatnonzero(changed)
+
+
+def query_changes(data: Bytes, starts: Ints) -> Ints:
+    """The lines that differ from the one before, up to and with their first blank."""
+    changed, unended = np.zeros(len(starts), np.bool_), np.ones(len(starts), np.bool_)
+    changed[:1] = True
+    for skipped in range(0, WIDEST, WORD):
+        words = words_at(data[skipped:], starts)
+        # The lowest bit that is set is the top one of the first byte up to a space.
+        blanks = (words - (_SPACE + 1) * EACH_BYTE) & ~words & 0x80 * EACH_BYTE
+        words &= blanks ^ (blanks - 1)
+        changed[1:] |= (words[1:] != words[:-1]) & unended[1:]
+        unended &= blanks == 0
+        if not unended.any():
+            break
+    return np.flatnonzero(changed | unended)
 
 
 def in_order(lines: Lines, starts: Ints, ends: Ints, queries: Ints) -> tuple[Packed, Floats, int]:

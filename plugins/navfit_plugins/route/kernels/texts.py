@@ -15,6 +15,7 @@ WORD = 8
 WIDEST = 128
 """Each text costs as much as the longest beside it, so past this length callers go another way."""
 
+EACH_BYTE = 0x0101010101010101
 FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(WORD + 1)], np.uint64)
 # A slice costs about as much as looking up this many items one by one.
 _ITEMS_A_SLICE = 100

@@ -1,23 +1,26 @@
 """Joins judged queries to whatever answers them: a run, or packets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
 import attrs
 
 from navfit_core import Batch, Trial
-from navfit_core.kit import Notes, Source, listed, shown_path
+from navfit_core.kit import Notes, Origin, Part, Source, listed, shown_path
 from navfit_plugins.inputs import Layout, join, peek, read_packets, refuse_distances
 from navfit_plugins.route.gold.matching import matched
 from navfit_plugins.route.kernels.matching import Packed, Ranking
-from navfit_plugins.route.model import RoutePacket
+from navfit_plugins.route.model import RoutePacket, RouteTask
+from navfit_plugins.route.trec.index import Index, index_of
 from navfit_plugins.route.trec.kinds import customary_fields, is_table, side_of, text_kind
 from navfit_plugins.route.trec.prefetch import map_ahead
 from navfit_plugins.route.trec.qrels import Qrels
 from navfit_plugins.route.trec.runs import Run, read_json_run, read_text_run
+
+Tasks = Sequence[tuple[RouteTask, Origin]]
 
 BATCH_LINES = 250_000
 
@@ -50,7 +53,7 @@ def check_sides(source: Source) -> None:
 
 def answered(
     qrels: Qrels, source: Source, layout: Layout, *, drop_own_id: bool = False
-) -> Iterator[Batch]:
+) -> Iterator[Batch | Part]:
     distances = layout.score_order == "lowest_first"  # which the row reader orders
     if distances and any(text_kind(path, source) for path in source.packets):
         raise source.origin.error("in a TREC run the highest score is first", "score_order")
@@ -60,14 +63,40 @@ def answered(
             packets = ((q, _without_own(q, packet, qrels.notes), at) for q, packet, at in packets)
         yield from join(qrels.tasks.values(), packets, source, qrels.notes)
         return
-    runs = [_read_run(path, source, layout) for path in source.packets]
-    _check_queries(qrels, runs, source)
-    if overfull := sum(run.overfull for run in runs):
-        qrels.notes.warnings.append(
-            f"run lines with more than six fields, of which the rest is ignored: {overfull:,}"
-        )
-    yield from map_ahead(partial(_batch, qrels, runs, source, drop_own_id), _groups(qrels, runs))
+    indexes = [index for path in source.packets if (index := index_of(path, source))]
+    if len(indexes) == len(source.packets):
+        _check_queries(qrels, indexes, source)
+        yield from _parts(qrels, indexes, drop_own_id)
+    else:
+        runs = [_read_run(path, source, layout) for path in source.packets]
+        _check_queries(qrels, runs, source)
+        _count_overfull(runs, qrels.notes)
+        groups = ([qrels.tasks[q] for q in group] for group, _ in _groups(qrels.tasks, runs))
+        yield from map_ahead(partial(_matched_batch, runs, source, drop_own_id), groups)
     yield Batch([], notes=qrels.notes)
+
+
+def _parts(qrels: Qrels, indexes: Sequence[Index], drop_own_id: bool) -> Iterator[Part]:
+    # Queries that were never judged are read too, so that a broken line is refused wherever it is.
+    queries = dict.fromkeys(chain(qrels.tasks, *(index.queries for index in indexes)))
+    for group, share in _groups(queries, indexes):
+        judged = [qrels.tasks[query] for query in group if query in qrels.tasks]
+        # An origin's way of finding a field does not pickle, and is needed no more.
+        tasks = [(task, at._replace(locate=None) if at.locate else at) for task, at in judged]
+        yield Part(partial(_read_part, [i.only(group) for i in indexes], drop_own_id, tasks), share)
+
+
+def _read_part(indexes: Sequence[Index], drop_own_id: bool, tasks: Tasks, _: Source) -> Batch:
+    runs = [index.read() for index in indexes]
+    batch = _batch(runs, drop_own_id, tasks)
+    _count_overfull(runs, batch.notes)
+    return batch
+
+
+def _count_overfull(runs: Sequence[Run], notes: Notes) -> None:
+    if overfull := sum(run.overfull for run in runs):
+        warning = "run lines with more than six fields, of which the rest is ignored: {}"
+        notes.count("overfull_line_count", overfull, warning)
 
 
 def _with_customary_names(source: Source) -> Source:
@@ -99,8 +128,8 @@ def _read_run(path: Path, source: Source, layout: Layout) -> Run:
     return run
 
 
-def _check_queries(qrels: Qrels, runs: Sequence[Run], source: Source) -> None:
-    firsts: dict[str, Run] = {}
+def _check_queries(qrels: Qrels, runs: Sequence[Run | Index], source: Source) -> None:
+    firsts: dict[str, Run | Index] = {}
     for run in runs:
         for query in run.queries:
             if firsts.setdefault(query, run) is not run and not source.repeats:
@@ -121,25 +150,26 @@ def _check_queries(qrels: Qrels, runs: Sequence[Run], source: Source) -> None:
         qrels.notes.count("orphan_packet_count", len(strays), warning)
 
 
-def _groups(qrels: Qrels, runs: Sequence[Run]) -> Iterator[list[str]]:
+def _groups(
+    queries: Collection[str], runs: Sequence[Run | Index]
+) -> Iterator[tuple[list[str], float]]:
+    """The queries of each batch, and their share of all."""
     group, lines, sizes = [], 0, [run.sizes() for run in runs]
-    for query in qrels.tasks:
+    for query in queries:
         group.append(query)
         lines += 100 + sum(size.get(query, 0) for size in sizes)
         if lines >= BATCH_LINES:
-            yield group
+            yield group, len(group) / len(queries)
             group, lines = [], 0
     if group:
-        yield group
+        yield group, len(group) / len(queries)
 
 
-def _batch(
-    qrels: Qrels, runs: Sequence[Run], source: Source, drop_own_id: bool, queries: list[str]
-) -> Batch:
+def _batch(runs: Sequence[Run], drop_own_id: bool, tasks: Tasks) -> Batch:
+    queries = [task.task_id for task, _ in tasks]
     answers, contradicted = zip(*(run.rankings(queries) for run in runs), strict=True)
     trials, notes = [], Notes()
-    for query in queries:
-        task, origin = qrels.tasks[query]
+    for query, (task, origin) in zip(queries, tasks, strict=True):
         rankings = [answer[query] for answer in answers if query in answer]
         for ranking in rankings:
             packet = RoutePacket(ranking)
@@ -149,8 +179,12 @@ def _batch(
             trials.append(Trial(task, None, origin))
     warning = "queries whose rank column contradicts their scores, which decide: {}"
     notes.count("rank_conflict_count", sum(contradicted), warning)
-    batch = Batch(trials, notes=notes)
-    # Matched on this thread, while the main one scores the batch before.
+    return Batch(trials, notes=notes)
+
+
+def _matched_batch(runs: Sequence[Run], source: Source, drop_own_id: bool, tasks: Tasks) -> Batch:
+    """Matched on this thread, while the main one scores the batch before."""
+    batch = _batch(runs, drop_own_id, tasks)
     batch.settings = source.settings
     batch.shared(matched)
     return batch

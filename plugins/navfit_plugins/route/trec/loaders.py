@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from navfit_core import Batch, Loader
-from navfit_core.kit import Source
+from navfit_core.kit import Part, Source
 from navfit_plugins.inputs import Layout
 from navfit_plugins.route.trec.kinds import customary_fields, has_beir_header, is_table, text_kind
 
@@ -38,7 +38,7 @@ def trec(
     decimal: Literal[".", ","] | None = None,
     long: bool | None = None,
     score_order: Literal["highest_first", "lowest_first"] | None = None,
-) -> Iterator[Batch]:
+) -> Iterator[Batch | Part]:
     """Relevance judgements in any format, with a run or with packets."""
     from navfit_plugins.route.trec.answers import answered, check_sides
     from navfit_plugins.route.trec.qrels import read_judgements
@@ -60,7 +60,7 @@ def beir(
     split: str | None = None,
     ignore_identical_ids: bool = True,
     score_order: Literal["highest_first", "lowest_first"] | None = None,
-) -> Iterator[Batch]:
+) -> Iterator[Batch | Part]:
     """A BEIR folder, or one of its qrels files, with a run or with packets."""
     from navfit_plugins.route.trec.answers import answered, check_sides
     from navfit_plugins.route.trec.beir import read_beir

@@ -1,4 +1,4 @@
-"""Keeps the other cores busy while a run is read: the kernels release the interpreter's lock."""
+"""Keeps the other cores busy while a run is read: numpy releases the interpreter's lock."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count, pairwise
 from pathlib import Path
 from typing import Any
@@ -138,7 +138,12 @@ def _unlike_ranks(run: Run) -> str | None:
 
 
 def _read_lines(path: Path, source: Source, columns: Columns) -> Run:
-    size = path.stat().st_size
+    blocks = map_ahead(lambda each: scanned(*each, columns), line_blocks(path, source))
+    return run_of(blocks, Origin(str(path)), path.stat().st_size)
+
+
+def run_of(blocks: Iterable[Scanned | InputError], origin: Origin, size: int) -> Run:
+    """`size` is about how many bytes the blocks had."""
     data = _Column(np.empty(size, np.uint8))
     offsets, starts, codes, ranks, scores = (
         _Column(np.empty(size // _SHORT_LINE, kind))
@@ -147,7 +152,7 @@ def _read_lines(path: Path, source: Source, columns: Columns) -> Run:
     offsets.extend(np.zeros(1, np.int64))
     numbers: dict[bytes, int] = defaultdict(count().__next__)
     faults, overfull = Faults(), 0
-    for block in map_ahead(lambda each: _block(*each, columns), line_blocks(path, source)):
+    for block in blocks:
         if isinstance(block, InputError):
             faults.add(block)
             continue
@@ -162,7 +167,7 @@ def _read_lines(path: Path, source: Source, columns: Columns) -> Run:
     starts.extend(np.array([scores.size]))
     bounds = np.concatenate([[0], np.cumsum(np.bincount(codes.values))])
     return Run(
-        Origin(str(path)),
+        origin,
         Lines(data.values, offsets.values, ranks.values, scores.values),
         {query.decode(): number for query, number in numbers.items()},
         bounds,
@@ -172,19 +177,19 @@ def _read_lines(path: Path, source: Source, columns: Columns) -> Run:
     )
 
 
-def _block(block: bytes, first: Origin, columns: Columns) -> Scanned | InputError:
+def scanned(block: bytes, first: Origin, columns: Columns) -> Scanned | InputError:
     try:
         if not block.isascii():
             block = cleaned(decoded(block, first)).encode()
     except InputError as error:
         return error
-    scanned = scan(block, columns)
-    if scanned and scanned.long_scores:
-        slots, values = np.isnan(scanned.lines.scores), _numbers(scanned.long_scores)
+    found = scan(block, columns)
+    if found and found.long_scores:
+        slots, values = np.isnan(found.lines.scores), _numbers(found.long_scores)
         if len(values) != slots.sum() or not np.isfinite(values).all():
             return _faults_in(block, first, columns)
-        scanned.lines.scores[slots] = values
-    return scanned or _faults_in(block, first, columns)
+        found.lines.scores[slots] = values
+    return found or _faults_in(block, first, columns)
 
 
 def _numbers(text: bytes) -> list[float]:
