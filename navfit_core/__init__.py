@@ -11,9 +11,11 @@ if TYPE_CHECKING:
     from navfit_core.base.errors import InputError, NavfitError, PluginError
     from navfit_core.base.version import __version__
     from navfit_core.model.records import Loader, Policy, Scorer, Sink
-    from navfit_core.model.report import Report, SuiteReport, TaskResult
+    from navfit_core.model.report import SuiteReport
+    from navfit_core.model.task_result import TaskResult
     from navfit_core.model.trial import Batch, Finding, Trial
     from navfit_core.plugins.hookspecs import hookimpl
+    from navfit_core.results.report import Report
     from navfit_core.run.harness import Harness
 
 __all__ = [
@@ -41,7 +43,9 @@ _MODULES = (
     "model.trial",
     "model.records",
     "plugins.hookspecs",
+    "model.task_result",
     "model.report",
+    "results.report",
     "run.harness",
 )
 

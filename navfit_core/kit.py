@@ -21,13 +21,16 @@ from navfit_core.base.values import (
     refuse_placeholder,
 )
 from navfit_core.model.calls import TryAgain, router_printed
-from navfit_core.model.family import Defect, Family, Live
+from navfit_core.model.comparison import Change, Comparison, Difference
+from navfit_core.model.family import Additions, Defect, Family
+from navfit_core.model.gate import Check, FigureBound
 from navfit_core.model.records import Command, Follows, Router
-from navfit_core.model.report import Change, Check, Comparison, Difference
-from navfit_core.model.source import Part, Rows, Source
+from navfit_core.model.report import View
+from navfit_core.model.source import Live, Part, Rows, Source
 from navfit_core.model.trial import Case, Figure, Notes, Row
 
 __all__ = [
+    "Additions",
     "Case",
     "Change",
     "Check",
@@ -40,6 +43,7 @@ __all__ = [
     "Family",
     "Faults",
     "Figure",
+    "FigureBound",
     "Follows",
     "Id",
     "Ids",
@@ -57,6 +61,7 @@ __all__ = [
     "Source",
     "Text",
     "TryAgain",
+    "View",
     "atomic_write",
     "choices",
     "counted",

@@ -16,6 +16,11 @@ import pytest
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.M | re.S)
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
+GIT_IDENTITY = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "navfit"), ("EMAIL", "navfit@example.org"))
+}
 
 
 def examples(page):
@@ -32,7 +37,7 @@ def run_console(text):
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            env=os.environ | {"PATH": path, "COLUMNS": "100"},
+            env=os.environ | {"PATH": path, "COLUMNS": "100"} | GIT_IDENTITY,
             timeout=300,
         )
         status = re.search(r"# exit (\d+)$", command)

@@ -43,6 +43,11 @@ def read_bytes(path: Path) -> bytes:
         raise Origin(str(path)).error(f"cannot be read: {error.strerror}") from None
 
 
+def first_bytes(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(256)
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

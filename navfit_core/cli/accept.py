@@ -1,49 +1,75 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import click
 
 from navfit_core.base.errors import shown_path
-from navfit_core.base.text import counted, printable
+from navfit_core.base.text import counted, listed, printable, shown_number
 from navfit_core.cli.shared import progress_bar, with_project
 from navfit_core.engine.workers import Workers
-from navfit_core.gate.ledger import entries_for, write_ledger
+from navfit_core.gate.verdict import standing_checks
+from navfit_core.model.report import SuiteReport
+from navfit_core.plugins.config import BASELINE_NAME, LEDGER_NAME
+from navfit_core.run.accept import Acceptance, accept
 from navfit_core.run.project import Project
 
+_QUIET = ("same", "moved")
 
-@click.command("accept", short_help="Write today's debt to the ledger.")
+
+@click.command("accept", short_help="Make today's results the state that later runs must keep.")
 @with_project()
 def command(project: Project, suites: Sequence[str]) -> int:
-    """Write today's debt to the ledger, so that only new debt fails a run."""
-    assert project.ledger_path
-    old = project.ledger() or {}
+    """Write today's results to navfit-baseline.jsonl, and today's debt to navfit-debt.toml.
+
+    Commit both. A run then fails on what got worse; this is the way to take that on purpose.
+    """
     with progress_bar() as progress:
-        workers = Workers(jobs=None, progress=progress)
-        report = project.run(names=suites, workers=workers, reuse_capture=True)
-    ran = {suite.name for suite in report.suites}
-    # Another config in the folder may share the ledger, so other suites' entries stay.
-    new = {key: entry for key, entry in old.items() if entry.suite not in ran}
-    new |= {entry.key: entry for suite in report.suites for entry in entries_for(suite, old)}
-    write_ledger(project.ledger_path, list(new.values()))
+        done = accept(project, suites, Workers(jobs=None, progress=progress))
+    for suite in done.suites:
+        click.echo(printable(f"{suite.name}: {_taken_on(suite, done)}"))
+    folder, old, new = project.config.folder, done.ledger_before, done.ledger
+    count = sum(len(suite.tasks) for suite in done.suites)
+    click.echo(
+        printable(f"{shown_path(folder / BASELINE_NAME)}: {counted(count, 'task')} accepted")
+    )
     changed = sum(old[key] != new[key] for key in old.keys() & new.keys())
     click.echo(
-        f"{shown_path(project.ledger_path)}: {counted(len(new), 'debt')} accepted "
+        f"{printable(shown_path(folder / LEDGER_NAME))}: {counted(len(new), 'debt')} accepted "
         f"({len(new.keys() - old.keys()):,} new, {changed:,} changed, "
         f"{len(old.keys() - new.keys()):,} removed)"
     )
-    for entry in new.values():
-        if entry.expired:
-            click.echo(
-                printable(f"warning: {entry.debt_id} expired on {entry.expires}, and still fails"),
-                err=True,
-            )
-    for suite in report.suites:
-        if suite.scoring.judgements:
-            advice = "relevance judgements have no debt; gate them with a --baseline or a bound"
-            click.echo(printable(f"warning: {suite.name}: {advice}"), err=True)
-        for check in suite.checks:
-            if check.passed is False and check.name != "tasks":
-                click.echo(
-                    printable(f"warning: {suite.name}: no ledger excuses this: {check.message}"),
-                    err=True,
-                )
+    for warning in _still_failing(done):
+        click.echo(printable(f"warning: {warning}"), err=True)
     return 0
+
+
+def _taken_on(suite: SuiteReport, done: Acceptance) -> str:
+    comparison, summary = suite.comparison, suite.summary
+    if comparison is None:
+        words = counted(summary["task_count"], "task")
+        if not (suite.scoring.judgements or suite.cases):
+            words += f", {summary['sufficiency_pass_count']:,} sufficient"
+        for name in (suite.scoring.named or suite.scoring.preferred)[:1]:
+            words += f", {name} {shown_number(summary[name])}"
+        reasons = done.afresh.get(suite.name)
+        return f"{words}; not compared, since {listed(reasons, 2)}" if reasons else words
+    counts = dict(comparison.counts)
+    counts["retired"] = counts.get("retired", 0) + counts.pop("absent", 0)
+    if suite.scoring.judgements:  # a query has figures, and no verdict of its own
+        counts = {kind: n for kind, n in counts.items() if kind not in ("broken", "worse", "fixed")}
+    parts = [
+        f"{n:,} {kind.replace('_', ' ')}" for kind, n in counts.items() if n and kind not in _QUIET
+    ]
+    moved = [each for each in comparison.differences if each.difference or each.fell]
+    moved.sort(key=lambda each: (each.figure != comparison.deciding, not each.fell))
+    parts += [f"{d.figure} {shown_number(d.before)} → {shown_number(d.after)}" for d in moved[:4]]
+    return ", ".join([*parts, *comparison.scoring_changes]) or "no change"
+
+
+def _still_failing(done: Acceptance) -> Iterator[str]:
+    for entry in done.ledger.values():
+        if entry.expired:
+            yield f"{entry.debt_id} expired on {entry.expires}, and still fails"
+    for suite in done.suites:
+        for check in [*standing_checks(suite), *(c for c in suite.checks if c.name == "answered")]:
+            if check.passed is False:
+                yield f"{suite.name}: accepting does not excuse this: {check.message}"

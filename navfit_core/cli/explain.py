@@ -10,8 +10,9 @@ from navfit_core.base.errors import InputError
 from navfit_core.base.text import listed, printable, shown_number
 from navfit_core.cli.shared import json_option, progress_bar, with_project
 from navfit_core.engine.workers import Workers
-from navfit_core.model.report import Report, SuiteReport
+from navfit_core.model.report import SuiteReport
 from navfit_core.model.trial import Row
+from navfit_core.results.report import Report
 from navfit_core.run.project import Project
 
 
@@ -91,9 +92,8 @@ def _lines(suite: SuiteReport, row: Row) -> Iterator[tuple[str, str]]:
         yield "note", "under relevance judgements, a missing id alone fails no run"
     if row.get("repeat_count", 1) > 1:
         yield "repeats", f"{row['repeat_pass_count']} of {row['repeat_count']} were sufficient"
-    if family := suite.definition:
-        if hint := family.hint(row):
-            yield "hint", hint
-        yield from family.explain(row)
+    if hint := suite.view.hint(row):
+        yield "hint", hint
+    yield from suite.view.explain(row)
     measures = dict.fromkeys(figure.measure for figure in suite.scoring.figures)
     yield "measures", ", ".join(f"{name} {shown_number(row.get(name))}" for name in measures)

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from pathlib import Path
+from typing import Literal
 
 import click
 
@@ -9,6 +9,7 @@ from navfit_core.cli.shared import (
     progress_bar,
     show,
     sink_option,
+    with_baseline,
     with_project,
 )
 from navfit_core.engine.workers import Workers
@@ -17,9 +18,7 @@ from navfit_core.run.project import Project
 
 @click.command("run")
 @with_project(files=True)
-@click.option(
-    "--baseline", type=Path, metavar="REPORT", help="Also fail on a regression against it."
-)
+@with_baseline
 @sink_option
 @json_option
 @click.option(
@@ -29,7 +28,7 @@ from navfit_core.run.project import Project
 def command(
     project: Project,
     suites: Sequence[str],
-    baseline: Path | None,
+    baseline: str | Literal[False] | None,
     sinks: Sequence[str],
     as_json: bool,
     jobs: int | None,

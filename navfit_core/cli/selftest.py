@@ -9,7 +9,7 @@ from navfit_core.base.errors import InputError
 from navfit_core.base.text import counted, listed, printable
 from navfit_core.cli.shared import json_option, progress_bar, with_project
 from navfit_core.engine.workers import Workers
-from navfit_core.run.project import Project, rules_of, with_packets
+from navfit_core.run.project import Project, with_packets
 from navfit_core.run.remedies import remedied
 from navfit_core.run.selftest import Planting, plant_all
 
@@ -23,7 +23,7 @@ def command(project: Project, suites: Sequence[str], as_json: bool) -> int:
     with progress_bar() as progress:
         for plan in project.plans(suites):
             plan = with_packets(plan, Workers(progress=progress), reuse=True)
-            planted = plant_all(plan, rules_of(plan, project.ledger()))
+            planted = plant_all(plan, project.ledger())
             plantings += planted
             passed_over += [] if planted else [plan.name]
     nothing = f"no passing task to spoil in {listed(passed_over)} (planted cases are left alone)"

@@ -15,10 +15,10 @@ from navfit_core.base.files import read_bytes
 from navfit_core.base.text import decode_text, printable
 from navfit_core.base.toml import parse_toml
 from navfit_core.model.records import Sink
-from navfit_core.model.report import Report
 from navfit_core.plugins.config import Config, Use, load_config, read_config
 from navfit_core.plugins.options import Bound, parameters
 from navfit_core.plugins.registry import Registry
+from navfit_core.results.report import Report
 from navfit_core.run.outputs import refuse_outside, tell_sinks, write_sinks
 from navfit_core.run.project import Project
 
@@ -54,6 +54,14 @@ sink_option = click.option(
     metavar="NAME[=PATH]",
     help="Also write this, as in html=report.html.",
 )
+_BASELINE_OPTIONS = (
+    click.option(
+        "--baseline",
+        metavar="FILE|REVISION",
+        help="A JSON report, a baseline, or a git revision.  [default: navfit-baseline.jsonl]",
+    ),
+    click.option("--no-baseline", is_flag=True, help="Compare with nothing."),
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
 
 
@@ -73,7 +81,7 @@ def with_project(*, files: bool = False) -> Callable[[Callable[..., int]], Calla
             except Exception as error:
                 if "sinks" in options and not isinstance(error, click.ClickException):
                     known = read or _sinks_alone(None if files else config or Path("navfit.toml"))
-                    _tell(error, Project(known, Registry(), None, no_exec), options["sinks"])
+                    _tell(error, Project(known, Registry(), no_exec), options["sinks"])
                 raise
 
         result: Callable[..., int] = opened
@@ -82,6 +90,23 @@ def with_project(*, files: bool = False) -> Callable[[Callable[..., int]], Calla
         return result
 
     return decorate
+
+
+def with_baseline(command: Callable[..., int]) -> Callable[..., int]:
+    """Gives a command `baseline`, as `Project.run` takes it."""
+
+    @wraps(command)
+    def chosen(baseline: str | None, no_baseline: bool, **options: Any) -> int:
+        if baseline is not None and no_baseline:
+            raise click.UsageError("give --baseline or --no-baseline, not both")
+        if baseline == "":
+            raise click.UsageError("--baseline is empty; name a file or a git revision")
+        return command(baseline=False if no_baseline else baseline, **options)
+
+    result: Callable[..., int] = chosen
+    for option in reversed(_BASELINE_OPTIONS):
+        result = option(result)
+    return result
 
 
 def _config(

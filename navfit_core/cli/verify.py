@@ -1,16 +1,17 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
 from navfit_core.base.errors import InputError, Origin
+from navfit_core.base.files import file_digest
 from navfit_core.base.text import counted, listed, printable
-from navfit_core.cli.shared import progress_bar, with_project
+from navfit_core.cli.shared import progress_bar, with_baseline, with_project
 from navfit_core.engine.workers import Workers
-from navfit_core.model.report import Report
 from navfit_core.plugins.config import Use
+from navfit_core.results.report import Report
 from navfit_core.results.stored import read_json
 from navfit_core.run.outputs import write_sinks
 from navfit_core.run.project import Project
@@ -21,8 +22,10 @@ from navfit_core.run.project import Project
     "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
 )
 @with_project(files=True)
-@click.option("--baseline", type=Path, metavar="REPORT", help="The baseline that the run had.")
-def command(project: Project, suites: Sequence[str], folder: Path, baseline: Path | None) -> int:
+@with_baseline
+def command(
+    project: Project, suites: Sequence[str], folder: Path, baseline: str | Literal[False] | None
+) -> int:
     """Recompute the records in DIR from the inputs, and name any that differ."""
     with tempfile.TemporaryDirectory() as scratch, progress_bar() as progress:
         sink = project.sink(Use("records", {"path": scratch}), Origin(""))
@@ -62,10 +65,28 @@ def _problem(stored: Path, fresh: Path) -> str | None:
     if stored.read_bytes() == fresh.read_bytes():
         return None
     try:
-        differences = list(_differences(read_json(stored), read_json(fresh), ""))
+        was, now = read_json(stored), read_json(fresh)
     except InputError:
         return "is not JSON"
+    if isinstance(was, dict) and was.get("format") == 1:
+        differences = list(_differences(was, _in_format_1(now, was, stored.parent), ""))
+        return f"differs in {listed(differences)}" if differences else None
+    differences = list(_differences(was, now, ""))
     return f"differs in {listed(differences) or 'its layout, which changes its digest'}"
+
+
+def _in_format_1(fresh: dict[str, Any], stored: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Format 1 lacks the counts that came later, and its config digest was of internals."""
+    record = fresh | {"format": 1}
+    if "records" in fresh:
+        present = [name for name in fresh["records"] if (folder / name).is_file()]
+        record["records"] = {name: file_digest(folder / name) for name in present}
+        record["config_digest"] = stored.get("config_digest")
+    for suite, earlier in zip(fresh.get("suites", ()), stored.get("suites") or (), strict=False):
+        known = earlier.get("counts") if isinstance(earlier, dict) else None
+        if isinstance(known, dict):
+            suite["counts"] = {name: n for name, n in suite["counts"].items() if name in known}
+    return record
 
 
 def _differences(stored: Any, fresh: Any, where: str) -> Iterator[str]:

@@ -1,11 +1,14 @@
 """Runs the policies over scored trials, and reads each trial's statuses off their findings."""
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import compress, count, repeat
+from numbers import Real
 from operator import attrgetter, is_not
 from typing import Any
 
 import attrs
+import msgspec
 
 from navfit_core.base.errors import NavfitError, shown_value
 from navfit_core.engine.score import Column, score
@@ -13,48 +16,56 @@ from navfit_core.model.records import Policy
 from navfit_core.model.trial import Axis, Batch, Finding, Trial
 from navfit_core.plugins.options import Bound
 from navfit_core.plugins.rubric import Rubric
+from navfit_core.results.findings import FAIL, LEVELS, NO_PACKET, PASS, UNAVAILABLE
 
-# A trial's level on an axis is the highest among its findings.
-PASS, EXEMPT, UNAVAILABLE, FAIL, TIMEOUT = range(5)
-LEVELS = {
-    "warning": PASS,
-    "exempt": EXEMPT,
-    "unavailable": UNAVAILABLE,
-    "fail": FAIL,
-    "timeout": TIMEOUT,
-}
-STATUSES = ("pass", "unavailable", "unavailable", "fail", "timeout")
 
-Charge = tuple[str, Axis, Finding]
-"""A finding, with the name and the axis of the policy that made it."""
+class PolicyFinding(msgspec.Struct, frozen=True, gc=False):
+    """A finding, with the name and the axis of the policy that made it."""
+
+    policy: str
+    axis: Axis
+    finding: Finding
+    share: float | None = None
+    """Of the task's repeats that have it, unless all do."""
 
 
 @attrs.define(eq=False)
 class Judged:
-    """A batch with its verdicts, as parallel columns."""
+    """A batch's trials while they are judged. `batch.py` makes `Results` of it."""
 
     trials: Sequence[Trial]
     measures: dict[str, Column]
     sufficiency: bytearray
     latency: bytearray
-    charges: dict[int, list[Charge]] = attrs.Factory(dict)
-    repeats: dict[int, tuple[int, int]] = attrs.Factory(dict)
-    """For a task with several packets: how many were sufficient, and of how many."""
+    unanswered: bytearray
+    findings: dict[int, list[PolicyFinding]] = attrs.Factory(dict)
+    repeats: list[range] = attrs.Factory(list)
+    """Once repeats are folded: each task's places in `calls`."""
+    calls: "Judged | None" = None
+    """The trials before they were folded."""
 
-    def charge(self, index: int, policy: str, axis: Axis, finding: Finding) -> None:
-        self.charges.setdefault(index, []).append((policy, axis, finding))
+    def add(self, index: int, policy: str, axis: Axis, finding: Finding) -> None:
+        self.findings.setdefault(index, []).append(PolicyFinding(policy, axis, finding))
         level = LEVELS[finding.status]
         if axis == "latency":
             self.latency[index] = max(self.latency[index], level)
-        elif level > self.sufficiency[index]:
+            return
+        if level > self.sufficiency[index]:
             self.sufficiency[index] = min(level, FAIL)
+        if finding.unanswered and level != PASS:
+            self.unanswered[index] = True
+
+    def passed_repeats(self, index: int) -> int:
+        assert self.calls
+        places = self.repeats[index]
+        return self.calls.sufficiency.count(PASS, places.start, places.stop)
 
 
 def judge(batch: Batch, rubric: Rubric) -> Judged:
     trials, family = batch.trials, rubric.family
     measures = score(batch, rubric)
     latency = bytearray(len(trials))
-    judged = Judged(trials, measures, bytearray(len(trials)), latency)
+    judged = Judged(trials, measures, bytearray(len(trials)), latency, bytearray(len(trials)))
     answered = [index for index, trial in enumerate(trials) if trial.packet is not None]
     present = trials
     if len(answered) < len(trials):
@@ -62,7 +73,8 @@ def judge(batch: Batch, rubric: Rubric) -> Judged:
         with rubric.plugin.blamed(f"family {family.name!r}"):
             for index, trial in enumerate(trials):
                 if trial.packet is None:
-                    judged.charge(index, "packet", "sufficiency", family.without_packet(trial))
+                    absent = attrs.evolve(family.without_packet(trial), unanswered=True)
+                    judged.add(index, NO_PACKET, "sufficiency", absent)
                     latency[index] = UNAVAILABLE
     untimed = set(answered)
     for number, policy in enumerate(rubric.policies if present else ()):
@@ -76,7 +88,7 @@ def judge(batch: Batch, rubric: Rubric) -> Judged:
         for at in compress(count(), map(is_not, results, repeat(None))):
             results[at] = _findings(results[at], policy)
             for finding in results[at]:
-                judged.charge(indices[at], name, axis, finding)
+                judged.add(indices[at], name, axis, finding)
         _revise(judged, policy.record.replaces or name, indices, results, rubric)
         if axis == "latency" and number >= len(family.guards):
             untimed.difference_update(indices)
@@ -142,9 +154,15 @@ def _findings(result: object, policy: Bound[Policy]) -> Sequence[Finding]:
             and isinstance(finding.kind, str)
             and isinstance(finding.message, str)
             and isinstance(finding.missing, (list, tuple))
+            and isinstance(finding.hits, (list, tuple))
+            and (finding.amount is None or _is_finite(finding.amount))
             and finding.status in LEVELS
         ):
             shown = repr(finding) if isinstance(finding, Finding) else shown_value(finding)
             problem = f"returned {shown}, not None or a Finding(kind, message)"
             raise policy.plugin.error(str(policy), problem)
     return findings
+
+
+def _is_finite(amount: object) -> bool:
+    return isinstance(amount, float | int | Real) and math.isfinite(amount)

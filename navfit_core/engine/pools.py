@@ -143,7 +143,7 @@ def _processes(plan: Plan, jobs: int) -> Iterator[Pool]:
     if sys.platform == "linux":
         import fcntl
 
-        # A tally overfills the default pipe, and its worker would idle until it had been read.
+        # A result overfills the default pipe, and its worker would idle until it had been read.
         with suppress(AttributeError, OSError):
             results: Any = executor._result_queue
             fcntl.fcntl(results._writer.fileno(), fcntl.F_SETPIPE_SZ, 1 << 20)

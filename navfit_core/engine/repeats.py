@@ -1,34 +1,73 @@
 """Folds the repeats of each task into one result."""
 
 import math
+from collections import Counter
+from collections.abc import Iterator
 from itertools import groupby
 
-from navfit_core.engine.judge import PASS, Judged
+import msgspec
+
+from navfit_core.engine.judge import Judged, PolicyFinding
+from navfit_core.model.trial import Finding
 
 
-def fold(judged: Judged) -> Judged:
+def fold(judged: Judged, asked: int) -> Judged:
     """A task has the mean of its repeats' measures, and the findings of all of them.
 
-    Its row shows the packet of its first worst repeat.
+    Its row shows the packet of its first worst repeat. With fewer than `asked`, it is unavailable.
     """
-    ids = [trial.task.task_id for trial in judged.trials]
-    runs = [list(indices) for _, indices in groupby(range(len(ids)), ids.__getitem__)]
+    runs = list(_runs([trial.task.task_id for trial in judged.trials]))
     folded = Judged(
         trials=[judged.trials[max(run, key=judged.sufficiency.__getitem__)] for run in runs],
         measures={
-            name: [_mean([column[index] for index in run]) for run in runs]
+            name: [_mean(column[run.start : run.stop]) for run in runs]
             for name, column in judged.measures.items()
         },
         sufficiency=bytearray(max(judged.sufficiency[index] for index in run) for run in runs),
         latency=bytearray(max(judged.latency[index] for index in run) for run in runs),
+        unanswered=bytearray(min(judged.unanswered[index] for index in run) for run in runs),
+        repeats=runs,
+        calls=judged,
     )
     for number, run in enumerate(runs):
-        charges = [charge for index in run for charge in judged.charges.get(index, ())]
-        distinct = {(c[0], c[2].kind, c[2].status, tuple(c[2].missing)): c for c in charges}
-        if distinct:
-            folded.charges[number] = list(distinct.values())
-        folded.repeats[number] = (sum(judged.sufficiency[i] == PASS for i in run), len(run))
+        if findings := _merged([judged.findings.get(index, []) for index in run]):
+            folded.findings[number] = findings
+        if len(run) < asked and folded.trials[number].packet is not None:
+            message = f"has {len(run)} of the {asked} packets that `repeats` asks for"
+            short = Finding(
+                "missing_repeats", message, amount=asked - len(run), status="unavailable"
+            )
+            folded.add(number, "repeats", "sufficiency", short)
     return folded
+
+
+def _runs(ids: list[str]) -> Iterator[range]:
+    start = 0
+    for _, same in groupby(ids):
+        end = start + sum(1 for _ in same)
+        yield range(start, end)
+        start = end
+
+
+def _merged(repeats: list[list[PolicyFinding]]) -> list[PolicyFinding]:
+    """Each distinct finding once, at its greatest amount, with the share of repeats that had it."""
+    greatest: dict[object, PolicyFinding] = {}
+    counts: Counter[object] = Counter()
+    for findings in repeats:
+        keys = set()
+        for each in findings:
+            found = each.finding
+            key = each.policy, found.kind, found.status, tuple(found.missing), tuple(found.hits)
+            keys.add(key)
+            if (found.amount or 0) > (greatest.setdefault(key, each).finding.amount or 0):
+                greatest[key] = each
+        counts.update(keys)
+    return [
+        msgspec.structs.replace(each, share=counts[key] / len(repeats))
+        if counts[key] < len(repeats)
+        else each
+        for key, each in greatest.items()
+    ]
 
 
 def _mean(values: list[float | None]) -> float | None:

@@ -1,16 +1,24 @@
-"""One suite, from its batches to its gated report."""
+"""One suite, from its batches to its report, with the checks that need no baseline."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from unicodedata import normalize
 
-from navfit_core.base.text import listed
-from navfit_core.engine.collect import Collected, collect
-from navfit_core.engine.workers import Workers, tallies
+import attrs
+import numpy as np
+
+from navfit_core.base.text import counted, listed
+from navfit_core.engine.collect import collect
+from navfit_core.engine.workers import Workers, outcomes
+from navfit_core.gate.bounds import check_bounds, spelt_gate
+from navfit_core.gate.cases import check_cases
+from navfit_core.model.family import Additions
 from navfit_core.model.report import SuiteReport
 from navfit_core.model.source import Part
-from navfit_core.model.trial import Batch
+from navfit_core.model.trial import Batch, Figure, Notes
 from navfit_core.plugins.plan import Plan
-from navfit_core.results.columns import UNLABELLED, summarise, summarise_groups
+from navfit_core.results.columns import UNLABELLED, Results
+from navfit_core.results.summary import summarise, summarise_groups, value_of
 
 
 def score_suite(
@@ -19,47 +27,84 @@ def score_suite(
     *,
     keep_rows: bool = True,
     workers: Workers = Workers(),
-) -> tuple[SuiteReport, Collected]:
-    """The suite before the gate has seen it."""
-    family = plan.rubric.family
-    keep_rows = keep_rows or (family.conclude is not None and family.conclude_needs_tasks)
-    collected = collect(tallies(plan, items, keep_rows, workers), plan.name, plan.suite.origin)
-    return _report_of(collected, plan), collected
+) -> tuple[SuiteReport, set[Path]]:
+    """The suite before the gate decides on it, and the files that were read besides its own."""
+    rubric, keys, family = plan.rubric, plan.suite.keys, plan.rubric.family
+    keep_rows = keep_rows or (family.additions is not None and family.additions_read_tasks)
+    batches = outcomes(plan, items, keep_rows, workers)
+    results, cases, notes = collect(batches, plan.name, plan.suite.origin)
+    figures = rubric.figures(results.measures)
+    results = results.with_extremes(figures)
+    figures = _without_idle_extremes(figures, results)
+    warnings = list(_warnings(results, notes, plan))
+    suite = SuiteReport(
+        name=plan.name,
+        family=family.name,
+        verdict="measured",
+        packets="live" if plan.source.live else "recorded",
+        summary=summarise(results, figures) | notes.counts | _flaky_count(results),
+        groups=summarise_groups(results, figures),
+        cases=cases,
+        warnings=warnings,
+        scoring=rubric.scoring(figures, plan.loader, notes.settings),
+        retired=list(keys.retired),
+        details=notes.details,
+        tasks=results,
+        view=family.view,
+    )
+    with rubric.plugin.blamed(f"family {family.name!r}"):
+        added = family.additions(suite, rubric.settings) if family.additions else Additions()
+    unfilled = {name: v for name, v in added.summary.items() if suite.summary.get(name) is None}
+    suite = attrs.evolve(
+        suite,
+        summary=suite.summary | unfilled,
+        warnings=[*warnings, *added.warnings],
+        details=suite.details | dict(added.details),
+    )
+    suite = attrs.evolve(suite, gate=spelt_gate(suite, keys.gate, plan))
+    checks = [
+        *check_cases(cases, keys.required_negatives),
+        *added.checks,
+        *check_bounds(suite, added.bounds),
+    ]
+    return attrs.evolve(suite, checks=checks), notes.inputs
 
 
-def _report_of(collected: Collected, plan: Plan) -> SuiteReport:
-    rubric, origin = plan.rubric, plan.suite.origin
-    family, table, notes = rubric.family, collected.table, collected.notes
-    for label, labels in table.labels.items():
-        if labels.values == [UNLABELLED] and label not in family.labels:
-            raise origin.error(
+def _without_idle_extremes(figures: list[Figure], results: Results) -> list[Figure]:
+    idle: set[str] = set()
+    for figure in figures:
+        ends = figure.extremes or ()
+        if len({value_of(figure, results.column(name)) for name in ends}) == 1:
+            idle.update(ends)
+    return [figure for figure in figures if figure.measure not in idle]
+
+
+def _flaky(results: Results) -> list[int]:
+    flaky: list[int] = np.flatnonzero((results.failing > 0) & (results.failing < 1)).tolist()
+    return flaky
+
+
+def _flaky_count(results: Results) -> dict[str, int]:
+    return {"flaky_count": count} if (count := len(_flaky(results))) else {}
+
+
+def _warnings(results: Results, notes: Notes, plan: Plan) -> Iterator[str]:
+    yield from notes.warnings
+    if flaky := [results.ids[index] for index in _flaky(results)]:
+        yield f"{counted(len(flaky), 'task')} passed only some repeats: {listed(flaky)}"
+    for label, labels in results.labels.items():
+        if labels.values == [UNLABELLED] and label not in plan.rubric.family.labels:
+            raise plan.suite.origin.error(
                 f"no task has the label {label!r}; it must be a task's field, a key of its `meta`, "
                 "or a column of the file",
                 "group_by",
             )
-        if alike := _look_alikes(labels.values) if label != "task_id" else []:
+        if label != "task_id" and (alike := _look_alikes(labels.values)):
             spellings = listed([repr(value) for value in alike])
-            notes.warnings.append(
-                f"values of {label} that look alike are grouped apart: {spellings}"
-            )
-    figures = rubric.figures(table.measures)
-    counted = [(text, notes.counts[key]) for key, text in notes.count_warnings.items()]
-    with rubric.plugin.blamed(f"family {family.name!r}"):
-        suite = SuiteReport(
-            name=plan.name,
-            family=family.name,
-            verdict="measured",
-            packets="live" if plan.source.live else "recorded",
-            summary=summarise(table, figures, family) | notes.counts,
-            groups=summarise_groups(table, figures, family),
-            cases=collected.cases,
-            warnings=notes.warnings + [text.replace("{}", f"{n:,}") for text, n in counted if n],
-            scoring=rubric.scoring(figures, plan.loader),
-            details=notes.details,
-            tasks=collected.rows,
-            definition=family,
-        )
-        return family.conclude(suite, rubric.settings) if family.conclude else suite
+            yield f"values of {label} that look alike are grouped apart: {spellings}"
+    for name, text in notes.count_warnings.items():
+        if count := notes.counts[name]:
+            yield text.replace("{}", f"{count:,}")
 
 
 def _look_alikes(values: Sequence[str]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from navfit_core.base.errors import InputError
-from navfit_core.engine.batch import Tally, tally_of
+from navfit_core.engine.batch import BatchResult, result_of
 from navfit_core.model.source import Part
 from navfit_core.model.trial import Batch
 from navfit_core.plugins.plan import Plan
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # Below this much input, starting processes costs more than they save.
 PARALLEL_FROM_BYTES = 16 << 20
 
-Outcome = Tally | InputError
+Outcome = BatchResult | InputError
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -36,12 +36,12 @@ class Workers:
 def outcome_of(plan: Plan, item: Batch | Part, keep_rows: bool) -> Outcome:
     """An input error is a result, so that the faults of several batches are shown together."""
     try:
-        return tally_of(plan, item, keep_rows)
+        return result_of(plan, item, keep_rows)
     except InputError as error:
         return error
 
 
-def tallies(
+def outcomes(
     plan: Plan, items: Iterable[Batch | Part], keep_rows: bool, workers: Workers
 ) -> Iterator[Outcome]:
     """Each item's outcome, in order. Only parts leave this process."""

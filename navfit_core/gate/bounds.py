@@ -1,27 +1,52 @@
-"""The bounds written in `[suite.gate]`. They apply to the raw figures."""
+"""Bounds on a suite's figures, from `[suite.gate]` or from its family. They need no baseline."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
+import attrs
 import numpy as np
 
-from navfit_core.base.errors import Origin, choices
-from navfit_core.base.text import shown_number
-from navfit_core.model.report import Check, Comparison, SuiteReport
-from navfit_core.plugins.config import Gate
-from navfit_core.results.columns import Table
+from navfit_core.base.errors import choices
+from navfit_core.base.text import counted, shown_number
+from navfit_core.model.gate import Check, FigureBound, Gate
+from navfit_core.model.report import SuiteReport
+from navfit_core.model.trial import Figure
+from navfit_core.plugins.plan import Plan
+from navfit_core.results.columns import Results, results_of
+from navfit_core.results.findings import EXEMPT, TIMEOUT, UNAVAILABLE
+from navfit_core.results.summary import value_of, values_of
 
 # A mean of exactly 0.3 may come out as 0.29999999999999993.
-_ROUNDING = 1e-12
-
-Spelling = Callable[[str], str]
-"""A metric's name as the report has it: `map` is `AP`."""
+ROUNDING = 1e-12
 
 
-def check_bounds(
-    suite: SuiteReport, table: Table, gate: Gate, spell: Spelling, origin: Origin
-) -> Iterator[Check]:
-    summary = suite.summary
+def spelt_gate(suite: SuiteReport, gate: Gate, plan: Plan) -> Gate:
+    """The gate with each figure under the summary's name for it."""
+
+    def known(written: str, names: list[str], *key: str) -> str:
+        name = written if written in names else plan.figure_name(written)
+        if name not in names:
+            message = f"no such figure; add it to `metrics`, or {choices(written, names)}"
+            raise plan.suite.origin.error(message, "gate", *key)
+        return name
+
+    numbers = [name for name, v in suite.summary.items() if v is None or isinstance(v, int | float)]
+    figures = [figure for figure in suite.scoring.figures if figure.better != "neither"]
+    directed = ["pass_rate", *(figure.name for figure in figures)]
+    steady = ["pass_rate", *(figure.name for figure in figures if figure.axis != "latency")]
+    return attrs.evolve(
+        gate,
+        min={known(name, numbers, "min", name): v for name, v in gate.min.items()},
+        max={known(name, numbers, "max", name): v for name, v in gate.max.items()},
+        max_drop={known(name, directed, "max_drop", name): v for name, v in gate.max_drop.items()},
+        decide_on=gate.decide_on and known(gate.decide_on, steady, "decide_on"),
+    )
+
+
+def check_bounds(suite: SuiteReport, own: Iterable[FigureBound]) -> Iterator[Check]:
+    """`own` are the family's."""
+    gate, summary = suite.gate, suite.summary
     if gate.pass_rate is not None and suite.cases:
         yield Check("pass_rate", None, "pass_rate does not apply to planted cases")
     elif gate.pass_rate is not None:
@@ -31,62 +56,71 @@ def check_bounds(
         yield Check(
             "pass_rate", met, f"{message} {'meets' if met else 'is below'} {gate.pass_rate}"
         )
-    figures = [name for name, v in summary.items() if v is None or isinstance(v, int | float)]
-    for key, bounds, sign in (("min", gate.min, 1), ("max", gate.max, -1)):
-        for written, bound in bounds.items():
-            name = _known(written, figures, spell, origin, key)
-            value, behind = summary[name], _tasks_behind(name, suite, table)
-            if value is None or not behind:
-                met, message = False, f"{name} is unavailable: no task has the evidence for it"
-            elif name in summary.get("censored", ()):
-                met, message = False, f"{name} falls among failed tasks, so it cannot be bounded"
-            else:
-                met = sign * (value - bound) >= -_ROUNDING * max(1, abs(bound))
-                words = "meets" if met else "is below" if sign > 0 else "is above"
-                message = f"{name} {shown_number(value)} {words} the {key} of {bound}"
-                if behind < len(table):
-                    message += f" (only {behind:,} of {len(table):,} tasks have it)"
-            yield Check(f"{key}:{name}", met, message)
+    least = (FigureBound(f"min:{name}", name, "min", limit) for name, limit in gate.min.items())
+    most = (FigureBound(f"max:{name}", name, "max", limit) for name, limit in gate.max.items())
+    for bound in (*own, *least, *most):
+        yield _check(bound, suite, results_of(suite))
 
 
-def _tasks_behind(name: str, suite: SuiteReport, table: Table) -> int:
+def _holds(bound: FigureBound, value: float) -> bool:
+    slack = ROUNDING * max(1, abs(bound.limit))
+    return value >= bound.limit - slack if bound.side == "min" else value <= bound.limit + slack
+
+
+def _check(bound: FigureBound, suite: SuiteReport, results: Results) -> Check:
+    name, value = bound.figure, suite.summary.get(bound.figure)
+    figure = next((each for each in suite.scoring.figures if each.name == name), None)
+    behind = _tasks_behind(name, figure, results)
+    if value is None or not behind:
+        remedy = bound.remedy or "no task has the evidence for it"
+        return Check(bound.name, False, f"{name} is unavailable: {remedy}")
+    if name in suite.summary.get("censored", ()):
+        return Check(bound.name, False, f"{name} falls among failed tasks, so it cannot be bounded")
+    limit = f"the {bound.side} of {bound.limit}"
+    if not _holds(bound, value):
+        beyond = "is below" if bound.side == "min" else "is above"
+        return Check(bound.name, False, f"{name} {shown_number(value)} {beyond} {limit}")
+    meets = f"{name} {shown_number(value)} meets {limit}"
+    worst, unknown = _at_worst(bound, figure, value, results)
+    if not _holds(bound, worst):
+        return Check(bound.name, False, f"{meets} only by leaving out {unknown}")
+    for end in figure.extremes or () if figure else ():
+        if end in suite.summary and not _holds(bound, suite.summary[end]):
+            luck = f"only by the order of tied scores, which could give {suite.summary[end]:.4f}"
+            return Check(bound.name, False, f"{meets} {luck}", undecided=True)
+    if behind < len(results):
+        meets += f" (only {behind:,} of {len(results):,} tasks have it)"
+    return Check(bound.name, True, meets)
+
+
+def _tasks_behind(name: str, figure: Figure | None, results: Results) -> int:
     """How many tasks have the evidence for a figure. No slow task among none timed is no pass."""
     if name in ("latency_pass_count", "latency_fail_count"):
-        return len(table) - int(suite.summary["latency_unavailable_count"])
-    for figure in suite.scoring.figures:
-        if figure.name == name:
-            return int(np.count_nonzero(~np.isnan(table.column(figure.measure))))
-    return len(table)
+        return len(results) - int(np.isin(results.latency, (UNAVAILABLE, EXEMPT)).sum())
+    if figure:
+        return int(np.count_nonzero(~np.isnan(results.column(figure.measure))))
+    return len(results)
 
 
-def check_drops(
-    suite: SuiteReport, comparison: Comparison | None, gate: Gate, spell: Spelling, origin: Origin
-) -> Iterator[Check]:
-    directed = ["pass_rate", *(f.name for f in suite.scoring.figures if f.better != "neither")]
-    for written, most in gate.max_drop.items():
-        name = _known(written, directed, spell, origin, "max_drop")
-        if comparison is None:
-            yield Check(
-                f"max_drop:{name}", None, f"max_drop on {name} needs a baseline of this suite"
-            )
-            continue
-        change = next((each for each in comparison.differences if each.figure == name), None)
-        if change is None or change.difference is None:
-            yield Check(f"max_drop:{name}", False, f"{name} is unavailable in one of the two runs")
-            continue
-        drop = -change.difference if change.better == "higher" else change.difference
-        met = drop <= most + _ROUNDING
-        moved = f"{name} went from {shown_number(change.before)} to {shown_number(change.after)}"
-        yield Check(
-            f"max_drop:{name}",
-            met,
-            f"{moved}, {'within' if met else 'past'} the max_drop of {most}",
-        )
-
-
-def _known(written: str, names: list[str], spell: Spelling, origin: Origin, key: str) -> str:
-    name = written if written in names else spell(written)
-    if name not in names:
-        message = f"no such figure; add it to `metrics`, or {choices(written, names)}"
-        raise origin.error(message, "gate", key, written)
-    return name
+def _at_worst(
+    bound: FigureBound, figure: Figure | None, value: float, results: Results
+) -> tuple[float, str]:
+    """The figure if all that is not known were as bad as it can be, and what that is."""
+    required = results.sufficiency != EXEMPT
+    if bound.figure == "latency_fail_count" and bound.side == "max":
+        untimed = int((np.equal(results.latency, UNAVAILABLE) & required).sum())
+        return value + untimed, f"{counted(untimed, 'task')} with no verdict on time"
+    if figure and figure.axis == "latency" and bound.side == "max":
+        times, timed_out = values_of(figure, results), results.latency == TIMEOUT
+        if results.calls and figure.measure in results.calls.measures:
+            timed_out, required = results.calls.timed_out, np.repeat(required, results.calls.counts)
+        slowest = timed_out | (np.isnan(times) & required)
+        worst = value_of(figure, np.where(slowest, np.inf, times))
+        calls = counted(int(slowest.sum()), "call")
+        return math.inf if worst is None else worst, f"{calls} that timed out or had no time"
+    if figure and figure.share and bound.side == "min":
+        shares = values_of(figure, results)
+        unknown = np.isnan(shares) & (results.sufficiency == UNAVAILABLE)
+        worst = value_of(figure, np.where(unknown, 0, shares))
+        return worst or 0, f"{counted(int(unknown.sum()), 'unavailable task')}"
+    return value, ""

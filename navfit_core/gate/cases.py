@@ -5,7 +5,8 @@ from typing import Any
 
 from navfit_core.base.errors import InputError, Origin, choices
 from navfit_core.base.text import counted, listed
-from navfit_core.model.report import CaseResult, Check, Summary
+from navfit_core.model.gate import Check
+from navfit_core.model.report import CaseResult, Summary
 from navfit_core.model.trial import Case, Row
 
 

@@ -1,211 +1,258 @@
-"""Two runs of one suite, paired by task."""
+"""Two runs of one suite: their tasks' changes, and their figures' differences."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 
 from navfit_core.base.errors import InputError
-from navfit_core.base.text import counted, listed, shown_number
-from navfit_core.gate.statistics import ALPHA, holm, infer
-from navfit_core.gate.worse import beyond, faults_of, kinds_of, missing_of
+from navfit_core.base.text import counted, listed
+from navfit_core.gate.changes import NOISE, Pairing, pair_tasks
+from navfit_core.gate.statistics import ALPHA, Sample, infer
+from navfit_core.model.comparison import Comparison, Difference
 from navfit_core.model.family import Family
-from navfit_core.model.report import Change, Comparison, Difference, SuiteReport
-from navfit_core.model.trial import Figure, Row
-from navfit_core.results.columns import UNLABELLED, Table, value_of
+from navfit_core.model.report import SuiteReport
+from navfit_core.model.trial import Figure, Notes
+from navfit_core.results.columns import UNLABELLED, Floats, Indices, Results, results_of
+from navfit_core.results.findings import EXEMPT
+from navfit_core.results.summary import (
+    PASS_RATE,
+    by_task,
+    is_censored,
+    value_of,
+    values_of,
+    without_penalties,
+)
 
-_PASS_RATE = Figure("pass_rate", "pass_rate")
+
+@attrs.frozen(eq=False)
+class _Paired:
+    """The same tasks on both sides."""
+
+    old: Results
+    old_at: Indices
+    new: Results
+    new_at: Indices
+
+    def columns(self, figure: Figure) -> tuple[Floats, Floats]:
+        was, now = by_task(figure, self.old, self.old_at), by_task(figure, self.new, self.new_at)
+        return np.where(np.abs(was - now) <= NOISE, now, was), now
 
 
-def task_key(row: Row) -> tuple[str | None, str]:
-    return row.get("case_id"), row["task_id"]
+def judges_by_task(suite: SuiteReport) -> bool:
+    """Whether single tasks regress, or only the figures as a whole."""
+    default = "significant" if suite.scoring.judgements else "tasks"
+    return (suite.gate.regression or default) == "tasks"
 
 
 def compare(
-    before: SuiteReport, after: SuiteReport, family: Family, *, by_task: bool, blocks: str | None
-) -> Comparison:
-    """`by_task` makes a single broken or worse task a regression."""
-    if differences := list(_scoring_differences(before, after)):
+    before: SuiteReport, after: SuiteReport, family: Family, *, timings_paired: bool = False
+) -> tuple[Comparison, Pairing]:
+    """`timings_paired` says that the two routers took turns, so that both met the same load."""
+    if obstacles := list(incomparable(before, after)):
         intro = f"suite {after.name!r} cannot be compared with its baseline"
-        raise InputError(*(f"{intro}: {each}; make a new baseline" for each in differences))
-    figures = {f.name: f for f in [*before.scoring.figures, *after.scoring.figures]}
-    directed = [figure for figure in figures.values() if figure.better != "neither"]
-    measures = {figure.measure: figure for figure in directed}
-    fields = {"task_id", "case_id", "task_digest", "sufficiency_status", "latency_status"}
-    fields |= {"findings", *measures, *(f.given for f in directed if f.given), *after.groups}
-    old = {task_key(row): _only(row, fields) for row in before.tasks}
-    changes, pairs = [], []
-    for row in after.tasks:
-        earlier = old.pop(task_key(row), None)
-        change = _classify(earlier, row, measures, by_task, after.scoring.judgements)
-        changes += [change] if change else []
-        if earlier and earlier["task_digest"] == row["task_digest"]:
-            pairs.append((earlier, _only(row, fields)))
-    same = len(after.tasks) - len(changes)
-    changes += [_change(row, "absent", True, "in the baseline only") for row in old.values()]
-    counts = Counter(change.change for change in changes)
-    warnings = []
-    if redefined := [change.task_id for change in changes if change.change == "redefined"]:
-        warnings.append(
-            f"{counted(len(redefined), 'task')} redefined, and judged as new: {listed(redefined)}"
-        )
-    was, now = (
-        _table([pair[side] for pair in pairs], measures, list(after.groups)) for side in (0, 1)
-    )
-    directed = directed if after.scoring.judgements else [_PASS_RATE, *directed]
-    blocks = blocks or family.blocks
-    if blocks and (blocks not in now.labels or UNLABELLED in now.labels[blocks].values):
-        warnings.append(f"not every task has a {blocks}, so single tasks were resampled")
+        remedy = "if that is meant, run `navfit accept`, or make the baseline again"
+        raise InputError(*(f"{intro}: {each}; {remedy}" for each in obstacles))
+    old, new = results_of(before), results_of(after)
+    earlier = {figure.name for figure in before.scoring.figures}
+    figures = [f for f in after.scoring.figures if f.better != "neither" and f.name in earlier]
+    pairing = pair_tasks(before, after, family, figures, judges_by_task(after))
+    if not after.scoring.judgements or _names_pass_rate(after):
+        figures = [PASS_RATE, *figures]
+    at = np.flatnonzero(pairing.comparable)
+    notes = Notes()
+    blocks = after.gate.blocks or family.blocks
+    if blocks and (blocks not in new.labels or UNLABELLED in new.labels[blocks].values):
+        notes.warnings.append(f"not every task has a {blocks}, so single tasks were resampled")
         blocks = None
+    notes.warnings.extend(_edits(pairing, new))
+    paired = _Paired(old, pairing.pairs[at], new, at)
+    units = new.labels[blocks].codes[at].astype(np.intp) if blocks else None
+    shown = [figure for figure in figures if not (old.accepted and figure.axis == "latency")]
+    differences = _tested(shown, paired, units, timings_paired)
+    differences += _accepted_timings(figures, before, after)
+    changes = [*pairing.changes.values(), *pairing.departed]
+    if family.comparison_notes and not old.accepted and len(old) and len(new):
+        notes.merge(family.comparison_notes(before, after, changes))
+    counts = Counter(change.change for change in changes)
     comparison = Comparison(
         baseline=before.name,
-        counts={"same": same, **dict(sorted(counts.items()))},
+        counts={"same": len(new) - len(pairing.changes), **dict(sorted(counts.items()))},
         changes=sorted(changes, key=lambda change: not change.regression),
-        differences=_tested(directed, was, now, blocks, family),
+        differences=differences,
         slices={
             label: {
-                value: _differences(directed, was.take(at), now.take(at), family)
-                for value, at in labels.groups()
+                value: _differences(shown, _Paired(old, pairing.pairs[some], new, some))
+                for value, members in labels.groups()
+                if len(some := members[pairing.comparable[members]])
             }
-            for label, labels in now.labels.items()
+            for label, labels in new.labels.items()
             if len(labels.values) > 1
         },
         resampled=blocks or "tasks",
-        changed_inputs=sorted({path for path, _ in before.inputs.items() ^ after.inputs.items()}),
-        warnings=warnings,
+        deciding=_deciding(after, differences),
+        unanswered_before=_outages(old),
+        unanswered_after=_outages(new),
+        scoring_changes=list(_scoring_changes(before, after)),
+        changed_inputs=[] if old.accepted else _changed_inputs(before, after),
+        warnings=notes.warnings,
+        details=notes.details,
     )
-    return family.compare(before, after, comparison) if family.compare else comparison
+    return comparison, pairing
 
 
-def _only(row: Row, fields: set[str]) -> Row:
-    return {name: row[name] for name in fields if name in row}
+def _edits(pairing: Pairing, results: Results) -> Iterator[str]:
+    redefined = [at for at, change in pairing.changes.items() if change.change == "redefined"]
+    if kept := [results.ids[at] for at in redefined if pairing.comparable[at]]:
+        yield f"{counted(len(kept), 'task')} redefined since the baseline: {listed(kept)}"
+    left_out = np.flatnonzero((pairing.pairs >= 0) & ~pairing.comparable)
+    if edited := [results.ids[at] for at in left_out]:
+        yield (
+            f"{counted(len(edited), 'task')} redefined to ask for other things, "
+            f"and left out of the differences: {listed(edited)}"
+        )
 
 
-def _scoring_differences(before: SuiteReport, after: SuiteReport) -> Iterator[str]:
+def _names_pass_rate(suite: SuiteReport) -> bool:
+    return PASS_RATE.name in (suite.gate.decide_on, *suite.gate.max_drop)
+
+
+def _outages(results: Results) -> int:
+    return int(np.count_nonzero(results.unanswered & (results.sufficiency > EXEMPT)))
+
+
+def _changed_inputs(before: SuiteReport, after: SuiteReport) -> list[str]:
+    return sorted({path for path, _ in before.inputs.items() ^ after.inputs.items()})
+
+
+def incomparable(before: SuiteReport, after: SuiteReport) -> Iterator[str]:
+    """What gives the two runs' measures different meanings."""
     if before.family != after.family:
         yield f"its family was {before.family} and is {after.family}"
         return
-    old, new = before.scoring, after.scoring
-    for what, was, now in (
-        ("metric", _by_name(old.scorers), _by_name(new.scorers)),
-        ("policy", _by_name(old.policies), _by_name(new.policies)),
-        ("setting", old.settings, new.settings),
+    was, now = before.scoring.settings, after.scoring.settings
+    for name in sorted(was.keys() & now.keys()):
+        for place, old, new in _differing_values(name, was[name], now[name]):
+            yield f"the setting {place} was {old} and is {new}"
+
+
+def _differing_values(place: str, was: Any, now: Any) -> Iterator[tuple[str, Any, Any]]:
+    """A key that only one side has came with another release, or applies to other tasks."""
+    if isinstance(was, dict) and isinstance(now, dict):
+        for key in sorted(was.keys() & now.keys()):
+            yield from _differing_values(f"{place}.{key}", was[key], now[key])
+    elif was != now:
+        yield place, was, now
+
+
+def _scoring_changes(before: SuiteReport, after: SuiteReport) -> Iterator[str]:
+    for what, old, new in (
+        ("policy", before.scoring.policies, after.scoring.policies),
+        ("metric", before.scoring.scorers, after.scoring.scorers),
     ):
+        was, now = ({use["use"]: use for use in uses} for uses in (old, new))
         for name in sorted(was.keys() | now.keys()):
-            if name not in was or name not in now:
-                # A setting that only one side knows came with another release, at its default.
-                if what != "setting":
-                    yield f"the {what} {name} was {'dropped' if name in was else 'added'}"
-            elif was[name] != now[name]:
-                yield f"the {what} {name} was {was[name]} and is {now[name]}"
+            if name not in now:
+                yield f"the {what} {name} was dropped"
+            elif name in was:
+                for place, was_set, now_set in _differing_values(name, was[name], now[name]):
+                    yield f"the {what}'s option {place} was {was_set} and is {now_set}"
+            elif what == "policy":
+                yield f"the policy {name} was added"
 
 
-def _by_name(uses: list[dict[str, Any]]) -> dict[str, Any]:
-    return {use["use"]: {key: v for key, v in use.items() if key != "use"} for use in uses}
+def _deciding(suite: SuiteReport, differences: Sequence[Difference]) -> str | None:
+    if suite.gate.decide_on:
+        return suite.gate.decide_on
+    timings = {figure.name for figure in suite.scoring.figures if figure.axis == "latency"}
+    known = [d.figure for d in differences if d.difference is not None and d.figure not in timings]
+    wanted = [*suite.scoring.named, *suite.scoring.preferred, *known]
+    return next((name for name in wanted if name in known), None)
 
 
-def _change(row: Row, change: Any, regression: bool, reason: str) -> Change:
-    return Change(row["task_id"], row.get("case_id"), change, regression, reason)
+def _difference(figure: Figure, paired: _Paired) -> Difference | None:
+    values, censored = [], []
+    for results, at in ((paired.old, paired.old_at), (paired.new, paired.new_at)):
+        censored.append(is_censored(figure, results, at))
+        values.append(None if censored[-1] else value_of(figure, values_of(figure, results, at)))
+    before, after = values
+    if before is None and after is None and not any(censored):
+        return None
+    change = None if before is None or after is None else after - before
+    was, now = paired.columns(figure)
+    gains = now - was if figure.better == "higher" else was - now
+    return Difference(
+        figure=figure.name,
+        better=figure.better,
+        task_count=int(np.count_nonzero(~np.isnan(gains))),
+        before=before,
+        after=after,
+        difference=0.0 if change and abs(change) <= NOISE else change,
+        wins=int(np.count_nonzero(gains > 0)),
+        losses=int(np.count_nonzero(gains < 0)),
+        ties=int(np.count_nonzero(gains == 0)),
+        censored_before=censored[0],
+        censored_after=censored[1],
+    )
 
 
-def _classify(
-    old: Row | None, new: Row, measures: Mapping[str, Figure], by_task: bool, judgements: bool
-) -> Change | None:
-    if old is None:
-        return _change(new, "new", False, "not in the baseline")
-    if old["task_digest"] != new["task_digest"]:
-        return _change(new, "redefined", False, "the task itself changed")
-    was = kinds_of(old)
-    unanswered = "no_packet" in kinds_of(new) and "no_packet" not in was
-    if judgements and unanswered:
-        return _change(new, "absent", True, "no longer answered")
-    lost = [
-        name
-        for name, figure in measures.items()
-        if old.get(name) is not None
-        and new.get(name) is None
-        and new.get(figure.given or name) != 0
-    ]
-    passed, passes = (row["sufficiency_status"] == "pass" for row in (old, new))
-    gates = by_task or bool(lost) or unanswered or new["sufficiency_status"] == "unavailable"
-    if passed and not passes:
-        return _change(new, "broken", gates, faults_of(new)[0]["message"])
-    if worse := beyond(new, was, missing_of(old)):
-        return _change(new, "worse", gates, worse)
-    if lost:
-        return _change(new, "evidence_lost", True, f"no longer measured: {listed(lost)}")
-    if passes and not passed:
-        return _change(new, "fixed", False, f"was {listed(was) or 'unavailable'}")
-    moved = [
-        f"{name} {shown_number(old.get(name))} → {shown_number(new.get(name))}"
-        for name, figure in measures.items()
-        if old.get(name) != new.get(name) and figure.axis != "latency"  # timings always jitter
-    ]
-    if old["latency_status"] != new["latency_status"]:
-        moved.append(f"latency {old['latency_status']} → {new['latency_status']}")
-    return _change(new, "moved", False, listed(moved, 3)) if moved else None
+def _differences(figures: Sequence[Figure], paired: _Paired) -> list[Difference]:
+    return [each for figure in figures if (each := _difference(figure, paired))]
 
 
-def _table(rows: Sequence[Row], measures: Iterable[str], labels: Sequence[str]) -> Table:
-    table = Table.of_rows(rows, measures, labels)
-    table.measures[_PASS_RATE.measure] = (table.sufficiency == 0).astype(float)
-    return table
-
-
-def _differences(
-    figures: Sequence[Figure], was: Table, now: Table, family: Family
-) -> list[Difference]:
-    differences = []
-    for figure in figures:
-        old, new = was.column(figure.measure), now.column(figure.measure)
-        before, after = value_of(figure, old, family), value_of(figure, new, family)
-        if before is None and after is None:
-            continue
-        gains = (new - old) * (1 if figure.better == "higher" else -1)
-        differences.append(
-            Difference(
+def _accepted_timings(
+    figures: Sequence[Figure], before: SuiteReport, after: SuiteReport
+) -> Iterator[Difference]:
+    """The committed baseline has no task's timing: only the figures that `max_drop` names."""
+    for figure in figures if results_of(before).accepted else ():
+        was, now = before.summary.get(figure.name), after.summary.get(figure.name)
+        if figure.axis == "latency" and was is not None and now is not None:
+            yield Difference(
                 figure=figure.name,
                 better=figure.better,
-                task_count=int(np.count_nonzero(~np.isnan(gains))),
-                before=before,
-                after=after,
-                difference=None if before is None or after is None else after - before,
-                wins=int(np.count_nonzero(gains > 0)),
-                losses=int(np.count_nonzero(gains < 0)),
-                ties=int(np.count_nonzero(gains == 0)),
+                task_count=0,
+                before=was,
+                after=now,
+                difference=now - was,
+                wins=0,
+                losses=0,
+                ties=0,
             )
-        )
-    return differences
 
 
 def _tested(
-    figures: Sequence[Figure], was: Table, now: Table, blocks: str | None, family: Family
+    figures: Sequence[Figure], paired: _Paired, units: Indices | None, timings_paired: bool
 ) -> list[Difference]:
-    by_name = {figure.name: figure for figure in figures}
-    units = now.labels[blocks].codes.astype(np.intp) if blocks else None
-    differences = _differences(figures, was, now, family)
-    inferences = {}
-    for index, each in enumerate(differences):
-        if each.difference is not None:
-            figure = by_name[each.figure]
-            old, new = was.column(figure.measure), now.column(figure.measure)
-            inferences[index] = infer(figure, old, new, units, family.percentile_for(figure))
-    corrected = holm([inference.p_value for inference in inferences.values()])
-    for (index, inference), p_corrected in zip(inferences.items(), corrected, strict=True):
-        each = differences[index]
-        outcome: Any = "no_clear_change"
-        # Even if every unit moved one way, the corrected p could not come under ALPHA.
-        if len(inferences) * 2.0 ** (1 - inference.unit_count) > ALPHA:
-            outcome = "too_few_tasks"
-        elif p_corrected <= ALPHA:
-            outcome = "worse" if each.fell else "better"
-        differences[index] = attrs.evolve(
-            each,
-            interval=inference.interval,
-            p_value=inference.p_value,
-            p_corrected=p_corrected,
-            outcome=outcome,
-        )
-    return differences
+    differences = {each.figure: each for each in _differences(figures, paired)}
+    # Timings are tested apart, so that a bound on them never changes the other figures' test.
+    for axis in ("sufficiency", "latency") if timings_paired else ("sufficiency",):
+        samples = []
+        for figure in (f for f in figures if f.axis == axis and f.name in differences):
+            was, now = paired.columns(figure)
+            if not (np.isnan(was).all() or np.isnan(now).all()):
+                measured = None
+                if figure.penalised_unless:
+                    measured = (
+                        without_penalties(figure, paired.old, paired.old_at),
+                        without_penalties(figure, paired.new, paired.new_at),
+                    )
+                samples.append(Sample(figure, was, now, measured))
+        for sample, inference in zip(samples, infer(samples, units), strict=True):
+            each = differences[sample.figure.name]
+            outcome: Any = "no_clear_change"
+            # Even if every unit that changed had moved one way, p could not come under ALPHA.
+            if inference.changed_count and 2.0 ** (1 - inference.changed_count) > ALPHA:
+                outcome = "too_few_tasks"
+            elif inference.p_corrected <= ALPHA:
+                rose = inference.observed > 0
+                outcome = "better" if rose == (each.better == "higher") else "worse"
+            differences[each.figure] = attrs.evolve(
+                each,
+                interval=inference.interval,
+                p_value=inference.p_value,
+                p_corrected=inference.p_corrected,
+                outcome=outcome,
+            )
+    return list(differences.values())

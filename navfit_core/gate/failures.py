@@ -1,32 +1,30 @@
 """The few failing tasks that a report puts first, in words."""
 
-from collections.abc import Iterator
+import numpy as np
 
 from navfit_core.base.text import listed
-from navfit_core.gate.worse import faults_of
-from navfit_core.model.report import Change, Comparison, Failure, SuiteReport
-from navfit_core.model.trial import Row
+from navfit_core.model.report import Failure, View
+from navfit_core.model.task_result import TaskResult
+from navfit_core.results.columns import Flags, Results
+
+WORST_SHOWN = 10
 
 
-def failure_of(suite: SuiteReport, row: Row, reason: str | None) -> Failure:
-    faults = faults_of(row)
+def most_severe(results: Results, among: Flags) -> list[int]:
+    indices = np.flatnonzero(among)
+    worst: list[int] = indices[np.argsort(-results.severity[indices], kind="stable")].tolist()
+    return worst
+
+
+def failure_of(task: TaskResult, view: View, objection: str | None) -> Failure:
+    """`objection` is why the ledger does not cover the task."""
+    findings, change = task.failures, task.change
+    regressed = change if change and change.regression else None
+    reason = objection or listed([finding["message"] for finding in findings], 1)
     return Failure(
-        row["task_id"],
-        row.get("case_id"),
-        faults[0]["kind"] if faults else "evidence_lost",
-        reason or listed([fault["message"] for fault in faults], 1),
-        suite.definition.hint(row) if suite.definition and faults else None,
+        task["task_id"],
+        task.get("case_id"),
+        findings[0]["kind"] if findings else regressed.change if regressed else "unavailable",
+        regressed.words if regressed else reason,
+        view.hint(task) if findings else None,
     )
-
-
-def in_words(change: Change) -> str:
-    return f"{change.reason} ({change.change.replace('_', ' ')})"
-
-
-def absences(comparison: Comparison | None, suite: SuiteReport) -> Iterator[Failure]:
-    """The regressions that have no row in this run."""
-    if comparison and comparison.counts.get("absent"):
-        present = {(row.get("case_id"), row["task_id"]) for row in suite.tasks}
-        for change in comparison.changes:
-            if (change.case_id, change.task_id) not in present:
-                yield Failure(change.task_id, change.case_id, "absent", change.reason)

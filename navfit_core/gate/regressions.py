@@ -1,70 +1,147 @@
 """What a comparison with the baseline means for the gate."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
-import attrs
+from navfit_core.base.text import counted, listed, shown_number
+from navfit_core.gate.bounds import ROUNDING
+from navfit_core.gate.compare import judges_by_task
+from navfit_core.model.comparison import Comparison, Difference
+from navfit_core.model.gate import Check
+from navfit_core.model.report import SuiteReport
+from navfit_core.results.columns import results_of
 
-from navfit_core.base.text import counted, shown_number
-from navfit_core.engine.batch import WORST_SHOWN
-from navfit_core.gate.compare import compare
-from navfit_core.gate.failures import absences, failure_of, in_words
-from navfit_core.gate.verdict import UNPAIRED, by_task, verdict_of
-from navfit_core.model.report import Check, Comparison, SuiteReport
-from navfit_core.plugins.config import Gate
+TOLERANCE = 0.05
+"""How far a share may fall, or a quarter of its value where that is less."""
+_ACCEPT = "`navfit accept` takes it on purpose"
 
 
-def check_baseline(
-    before: SuiteReport, after: SuiteReport, gate: Gate
-) -> tuple[Comparison, list[Check]]:
-    assert after.definition
-    single = by_task(after, gate)
-    comparison = compare(before, after, after.definition, by_task=single, blocks=gate.blocks)
+def check_comparison(
+    before: SuiteReport, suite: SuiteReport, comparison: Comparison
+) -> Iterator[Check]:
+    by_task = judges_by_task(suite)
     kinds = Counter(c.change.replace("_", " ") for c in comparison.changes if c.regression)
-    message = "no task regressed" if single else "no task is absent or lost its evidence"
+    message = "no task regressed" if by_task else "no task is absent, failed or lost its evidence"
     if kinds:
         tally = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
         message = f"{counted(kinds.total(), 'regression')} against the baseline: {tally}"
-    tests = [] if single else list(_significant_falls(comparison, after))
-    if not single and not tests:
-        tests = [Check("significant", True, "timings apart, no figure is significantly worse")]
-    return comparison, [Check("baseline", not kinds, message), *tests]
+    if comparison.scoring_changes:
+        message += f"; since the baseline, {listed(comparison.scoring_changes, 3)}"
+    yield Check("baseline", not kinds, message)
+    if not len(suite.tasks):
+        return
+    old = results_of(before)
+    if comparison.unanswered_before == len(old) and not suite.cases:
+        problem = "the baseline's router answered no task, so it is no standard"
+        yield Check("baseline:answered", False, problem, undecided=True)
+    if (lost := before.summary["task_count"] - len(old)) > 0 and comparison.counts.get("new"):
+        problem = f"the baseline lacks the lines of {counted(lost, 'task')} that it counts"
+        remedy = "restore it, or run `navfit accept`"
+        yield Check("baseline:whole", False, f"{problem}; {remedy}", undecided=True)
+    if not by_task:
+        yield from _significance(suite, comparison)
+    elif not kinds:  # or the falls would only tell of those tasks again
+        yield from _tolerances(suite, comparison)
 
 
-def _significant_falls(comparison: Comparison, suite: SuiteReport) -> Iterator[Check]:
-    if not comparison.differences:
-        yield Check("significant", False, "no task pairs with the baseline, so nothing was tested")
-    timings = {figure.name for figure in suite.scoring.figures if figure.axis == "latency"}
+def check_drops(suite: SuiteReport, comparison: Comparison | None) -> Iterator[Check]:
+    """A `max_drop` that cannot be applied is never a pass."""
+    differences = {each.figure: each for each in comparison.differences} if comparison else {}
+    for name, most in suite.gate.max_drop.items():
+        check, each = f"max_drop:{name}", differences.get(name)
+        if each is None or (each.before is None and not each.fell):
+            lacking = "has it" if comparison else "of this suite"
+            problem = (
+                f"max_drop on {name} needs a baseline {'that ' if comparison else ''}{lacking}"
+            )
+            yield Check(check, False, f"{problem}; run `navfit accept`", undecided=True)
+        elif each.after is None:
+            yield Check(check, False, f"{name} was {shown_number(each.before)}, and is unavailable")
+        else:
+            met = each.fall <= most + ROUNDING
+            words = "within" if met else "past"
+            yield Check(check, met, f"{_went(each)}, {words} the max_drop of {most}")
+
+
+def _tolerance(each: Difference, suite: SuiteReport) -> float | None:
+    if each.figure in suite.gate.max_drop:
+        return suite.gate.max_drop[each.figure]
+    shares = {"pass_rate", *(figure.name for figure in suite.scoring.figures if figure.share)}
+    if each.figure in shares and each.before is not None:
+        return min(TOLERANCE, each.before / 4)
+    return None
+
+
+def _went(each: Difference) -> str:
+    before = "among failed tasks" if each.censored_before else shown_number(each.before)
+    after = "among failed tasks" if each.censored_after else shown_number(each.after)
+    return f"{each.figure} went from {before} to {after}"
+
+
+def _past_default_tolerance(
+    suite: SuiteReport, comparison: Comparison
+) -> Iterator[tuple[Difference, str]]:
     for each in comparison.differences:
-        if each.fell and each.outcome in ("worse", "too_few_tasks") and each.figure not in timings:
-            why = f"corrected p = {each.p_corrected:.4f}"
-            why = why if each.outcome == "worse" else "too few tasks to put it down to chance"
-            moved = f"went from {shown_number(each.before)} to {shown_number(each.after)}"
-            yield Check(f"significant:{each.figure}", False, f"{each.figure} {moved} ({why})")
+        most = None if each.figure in suite.gate.max_drop else _tolerance(each, suite)
+        if most is not None and each.fall > most + ROUNDING:
+            yield each, f"{_went(each)}, past its tolerance of {most:.3g}"
 
 
-def regressions_only(before: SuiteReport, after: SuiteReport, gate: Gate) -> SuiteReport:
-    """A finished run, gated anew on its comparison. A task with no pair keeps its own outcome."""
-    comparison, checks = check_baseline(before, after, gate)
-    changes = {(change.case_id, change.task_id): change for change in comparison.changes}
-    rows, failures, unpaired = [], list(absences(comparison, after)), 0
-    for row in after.tasks:
-        change = changes.get((row.get("case_id"), row["task_id"]))
-        alone = bool(change and change.change in UNPAIRED and row.get("fails_run"))
-        unpaired += alone
-        rows.append(row | {"fails_run": alone or bool(change and change.regression)})
-        if change and rows[-1]["fails_run"] and len(failures) < WORST_SHOWN:
-            failures.append(failure_of(after, row, None if alone else in_words(change)))
-    if unpaired:
-        message = f"{counted(unpaired, 'new or redefined task')} not sufficient"
-        checks.append(Check("tasks", False, message))
-    return attrs.evolve(
-        after,
-        verdict=verdict_of(after, checks),
-        checks=checks,
-        failures=failures[:WORST_SHOWN],
-        comparison=comparison,
-        ledger=None,
-        warnings=after.warnings + comparison.warnings,
-        tasks=rows,
+def _tolerances(suite: SuiteReport, comparison: Comparison) -> Iterator[Check]:
+    """A router is taken to be deterministic, so a fall is no chance."""
+    for each, words in _past_default_tolerance(suite, comparison):
+        yield Check(f"tolerance:{each.figure}", False, words)
+
+
+def _significance(suite: SuiteReport, comparison: Comparison) -> Iterator[Check]:
+    """Not being significantly worse is no evidence of being no worse, so a pass needs more."""
+    timings = {figure.name for figure in suite.scoring.figures if figure.axis == "latency"}
+    worse = [d for d in comparison.differences if d.outcome == "worse" and d.figure not in timings]
+    for each in worse:
+        words = f"{_went(each)} (corrected p = {each.p_corrected:.4f})"
+        yield Check(f"significant:{each.figure}", False, words)
+    if worse:
+        return
+    deciding = next((d for d in comparison.differences if d.figure == comparison.deciding), None)
+    if deciding is None or (deciding.difference is None and not deciding.censored_before):
+        name = comparison.deciding or "no figure"
+        problem = f"{name} cannot be compared with the baseline; run `navfit accept`"
+        problem = problem if comparison.deciding else "no task pairs with the baseline"
+        yield Check("significant", False, problem, undecided=True)
+        return
+    yield _decided(deciding, _tolerance(deciding, suite) or 0)
+    for each, words in _past_default_tolerance(suite, comparison):
+        if each.outcome == "too_few_tasks" and each is not deciding:
+            problem = f"{words}, in too few tasks to put it down to chance; {_ACCEPT}"
+            yield Check(f"significant:{each.figure}", False, problem, undecided=True)
+
+
+def _decided(each: Difference, tolerance: float) -> Check:
+    name = f"significant:{each.figure}"
+    if not each.fell:
+        return Check(
+            name, True, f"{each.figure} did not fall, and no figure is significantly worse"
+        )
+    if each.interval is None:
+        problem = f"{_went(each)}, and too few tasks have it to say how far it may have fallen"
+        return Check(name, False, f"{problem}; {_ACCEPT}", undecided=True)
+    deepest = -each.interval[0] if each.better == "higher" else each.interval[1]
+    fell = f"{each.figure} {'fell' if each.better == 'higher' else 'rose'} {each.fall:.2g}"
+    if deepest <= tolerance + ROUNDING:
+        within = f"at most {deepest:.2g}, within its tolerance of {tolerance:.3g}"
+        return Check(name, True, f"{fell}, and {within}")
+    # An interval narrows with the root of the tasks, until it is clear of 0 or of the tolerance.
+    room = max(each.fall, tolerance - each.fall)
+    needed = max(each.task_count * ((deepest - each.fall) / room) ** 2, each.task_count * 1.2, 8)
+    verb = "fallen" if each.better == "higher" else "risen"
+    problem = (
+        f"{fell}, and may have {verb} {deepest:.2g}; about {_rounded(needed):,} tasks would tell"
     )
+    return Check(name, False, f"{problem}. {_ACCEPT}", undecided=True)
+
+
+def _rounded(count: float) -> int:
+    """Up to two significant digits."""
+    step: int = 10 ** max(0, int(math.log10(count)) - 1)
+    return math.ceil(count / step) * step

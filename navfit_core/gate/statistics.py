@@ -1,4 +1,4 @@
-"""A paired bootstrap interval and a paired permutation test for one figure."""
+"""Paired bootstrap intervals, and a paired permutation test over several figures at once."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navfit_core.gate.resampling import chosen_sums, drawn_counts, drawn_sums
-from navfit_core.model.family import Percentile
 from navfit_core.model.trial import Figure
+from navfit_core.results.columns import Floats, Indices
+from navfit_core.results.summary import percentile_of
 
 DRAWS = 10_000
 SEED = 1234
@@ -16,51 +17,189 @@ ALPHA = 0.05
 # 2**13 sign patterns are fewer than DRAWS, so all of them are tried.
 EXACT_UP_TO = 13
 _CHUNK = 1 << 18
+_UNITS_AT_ONCE = 1 << 13
+# Drawing how often each distinct value is picked costs about this many single picks a value.
+_PICKS_PER_COUNT = 50
 
-Floats = NDArray[np.float64]
-Units = NDArray[np.intp]
+Swaps = NDArray[np.uint8]
+"""Which units change sides: `[byte, pattern]`, a bit for each unit."""
+
+
+@attrs.frozen(eq=False)
+class Sample:
+    """One figure's measure for the same tasks on both sides. NaN is unavailable."""
+
+    figure: Figure
+    before: Floats
+    after: Floats
+    measured: tuple[Floats, Floats] | None = None
+    """The same with infinity in place of each penalty, which the interval must not include."""
+
+    @property
+    def changed(self) -> NDArray[np.bool_]:
+        differs: NDArray[np.bool_] = self.before != self.after
+        return differs & ~(np.isnan(self.before) & np.isnan(self.after))
 
 
 @attrs.frozen
 class Inference:
+    """What the draws say of after minus before."""
+
+    observed: float
     interval: tuple[float, float] | None
     """None where some draw leaves a side with no value."""
     p_value: float
-    unit_count: int
+    p_corrected: float
+    changed_count: int
+    """How many units differ at all."""
 
 
-def infer(
-    figure: Figure, before: Floats, after: Floats, blocks: Units | None, percentile: Percentile
-) -> Inference:
-    """For after minus before. NaN is unavailable; each side needs a value. Blocks move whole."""
-    valued = ~(np.isnan(before) & np.isnan(after))
-    # A task that both runs missed is still drawn; one that the figure does not apply to is not.
-    kept = valued | (figure.given is not None)
-    before, after, valued = before[kept], after[kept], valued[kept]
-    units = np.arange(len(before)) if blocks is None else np.unique_inverse(blocks[kept])[1]
-    count = np.count_nonzero(_by_unit(units, valued.astype(float)))
-    changed = np.flatnonzero(_by_unit(units, ((before != after) & valued).astype(float)))
-    if not len(changed):
-        return Inference((0.0, 0.0), 1.0, int(count))
-    swaps = _swaps(len(changed))
+def infer(samples: Sequence[Sample], blocks: Indices | None) -> list[Inference]:
+    """Each side of each sample needs a value. Blocks move whole.
+
+    Every figure meets the same swaps, so the correction (Westfall and Young's step-down) knows how
+    far they move together: seven figures that say one thing cost little more than one.
+    """
+    if not samples:
+        return []
+    count = len(samples[0].before)
+    units = np.arange(count) if blocks is None else np.unique_inverse(blocks)[1]
+    changed_units = [np.unique(units[sample.changed]) for sample in samples]
+    changed = np.unique(np.concatenate(changed_units))
+    moving = [number for number, own in enumerate(changed_units) if len(own)]
+    inferences = [Inference(0.0, (0.0, 0.0), 1.0, 1.0, 0)] * len(samples)
     with np.errstate(invalid="ignore", divide="ignore"):
-        if figure.statistic in ("mean", "sum"):
-            drawn, swapped = _of_sums(figure, before, after, units, changed, swaps)
-        else:
-            percent = 100 if figure.statistic == "max" else figure.percent or 0
-            drawn, swapped = _of_ranks(percentile, percent, before, after, units, changed, swaps)
-    # The first pattern swaps nothing, so it is the observed difference and counts itself.
-    observed = abs(swapped[0])
-    p_value = np.mean(~(np.abs(swapped) < observed - 1e-9 * max(observed, 1e-3)))
-    low, high = np.quantile(drawn, [ALPHA / 2, 1 - ALPHA / 2]).tolist()
-    return Inference((low, high) if np.isfinite(drawn).all() else None, float(p_value), int(count))
+        swapped = [_swapped(samples[number], units, changed) for number in moving]
+        # The first pattern swaps nothing, so it is the observed difference and counts itself.
+        sizes = [_standardised(each) for each in swapped]
+        for number, each, size, corrected in zip(
+            moving, swapped, sizes, _step_down(sizes), strict=True
+        ):
+            inferences[number] = Inference(
+                float(each[0]),
+                _interval(samples[number], blocks),
+                _share_reaching(size, size[0]),
+                corrected,
+                len(changed_units[number]),
+            )
+    return inferences
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    corrected, floor = [1.0] * len(p_values), 0.0
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        corrected[index] = floor = max(floor, min(1.0, p_values[index] * (len(p_values) - rank)))
+def _standardised(swapped: Floats) -> Floats:
+    """A pattern that leaves a side with no value counts as being as extreme as the observed."""
+    sizes = np.abs(np.where(np.isnan(swapped), swapped[0], swapped))
+    sizes[sizes < 1e-12] = 0
+    spread = np.sqrt(np.mean(sizes**2))
+    result: Floats = sizes / spread if spread else sizes
+    return result
+
+
+def _share_reaching(sizes: Floats, observed: float) -> float:
+    return float(np.mean(sizes >= observed * (1 - 1e-9)))
+
+
+def _step_down(sizes: Sequence[Floats]) -> list[float]:
+    order = sorted(range(len(sizes)), key=lambda number: sizes[number][0])
+    corrected, greatest = [1.0] * len(sizes), None
+    for number in order:
+        greatest = sizes[number] if greatest is None else np.maximum(greatest, sizes[number])
+        corrected[number] = _share_reaching(greatest, sizes[number][0])
+    floor = 0.0
+    for number in reversed(order):
+        corrected[number] = floor = max(floor, corrected[number])
     return corrected
+
+
+def _by_unit(units: Indices, values: Floats) -> Floats:
+    return np.bincount(units, values).astype(float)
+
+
+def _totals(side: Floats, units: Indices) -> tuple[Floats, Floats]:
+    """Each unit's sum, and how many values it has."""
+    return _by_unit(units, np.nan_to_num(side)), _by_unit(units, 1.0 - np.isnan(side))
+
+
+def _percent(figure: Figure) -> float:
+    return 100 if figure.statistic == "max" else figure.percent or 0
+
+
+def _swaps(count: int) -> Iterator[Swaps]:
+    """For `_UNITS_AT_ONCE` units at a time."""
+    if count <= EXACT_UP_TO:
+        patterns = np.arange(2**count, dtype="<u2").view(np.uint8).reshape(-1, 2)
+        yield np.ascontiguousarray(patterns.T[: -(-count // 8)])
+        return
+    bits = np.random.SFC64(SEED + 1)
+    for start in range(0, count, _UNITS_AT_ONCE):
+        rows = -(-min(_UNITS_AT_ONCE, count - start) // 8)
+        swaps = bits.random_raw((rows, DRAWS // 8)).view(np.uint8)
+        swaps[:, 0] = 0
+        yield swaps
+
+
+def _chosen(values: Floats) -> Floats:
+    """Each pattern's sum of the values that it swaps."""
+    sums = np.zeros(2 ** len(values) if len(values) <= EXACT_UP_TO else DRAWS)
+    for number, swaps in enumerate(_swaps(len(values)) if values.any() else ()):
+        some = values[number * _UNITS_AT_ONCE : (number + 1) * _UNITS_AT_ONCE]
+        eights = np.pad(some, (0, -len(some) % 8)).reshape(-1, 8)
+        table = np.zeros((len(eights), 256))
+        for bit in range(8):
+            table[:, 1 << bit : 2 << bit] = table[:, : 1 << bit] + eights[:, bit, None]
+        chosen_sums.run(swaps.size, table, swaps, sums)
+    return sums
+
+
+def _swapped(sample: Sample, units: Indices, changed: Indices) -> Floats:
+    """The difference under each pattern of swaps among the changed units."""
+    if sample.figure.statistic not in ("mean", "sum"):
+        return _swapped_ranks(sample, units, changed)
+    (old, old_n), (new, new_n) = _totals(sample.before, units), _totals(sample.after, units)
+    moved, moved_n = _chosen((new - old)[changed]), _chosen((new_n - old_n)[changed])
+    difference: Floats = (new - old).sum() - 2 * moved
+    if sample.figure.statistic == "sum":
+        return difference
+    if (old_n == new_n).all():
+        difference /= new_n.sum()
+    else:
+        difference = (new.sum() - moved) / (new_n.sum() - moved_n)
+        difference -= (old.sum() + moved) / (old_n.sum() + moved_n)
+    return difference
+
+
+def _swapped_ranks(sample: Sample, units: Indices, changed: Indices) -> Floats:
+    """Both sides' values are sorted once, together; a pattern is a weight for each of them."""
+    percentile, percent = percentile_of(sample.figure), _percent(sample.figure)
+    both = np.concatenate([sample.before, sample.after])
+    order = np.argsort(both, kind="stable")[: np.count_nonzero(~np.isnan(both))]
+    values, unit_of, is_new = both[order], np.tile(units, 2)[order], order >= len(units)
+    swaps, count = np.concatenate(list(_swaps(len(changed)))), int(units.max()) + 1
+    parts, step = [], max(1, _CHUNK // count)
+    for start in range(0, swaps.shape[1], step):
+        chunk = swaps[:, start : start + step].T
+        flips = np.zeros((len(chunk), count), bool)
+        flips[:, changed] = np.unpackbits(chunk, axis=1, count=len(changed), bitorder="little")
+        now_new = (flips.take(unit_of, axis=1) ^ is_new).astype(np.int32)
+        parts.append(
+            percentile(values, now_new, percent) - percentile(values, 1 - now_new, percent)
+        )
+    return np.concatenate(parts)
+
+
+def _interval(sample: Sample, blocks: Indices | None) -> tuple[float, float] | None:
+    figure, (before, after) = sample.figure, sample.measured or (sample.before, sample.after)
+    # A task that both runs missed is still drawn; one that the figure does not apply to is not.
+    kept = ~(np.isnan(before) & np.isnan(after)) | (figure.given is not None)
+    before, after = before[kept], after[kept]
+    units = np.arange(len(before)) if blocks is None else np.unique_inverse(blocks[kept])[1]
+    if figure.statistic in ("mean", "sum"):
+        drawn = _drawn_means(figure, before, after, units)
+    else:
+        drawn = _drawn_ranks(figure, before, after, units)
+    if not np.isfinite(drawn).all():
+        return None
+    low, high = np.quantile(drawn, [ALPHA / 2, 1 - ALPHA / 2]).tolist()
+    return low, high
 
 
 def _picks(count: int) -> Iterator[NDArray[np.uint32]]:
@@ -70,18 +209,20 @@ def _picks(count: int) -> Iterator[NDArray[np.uint32]]:
         yield bits.random_raw((min(step, DRAWS - start), (count + 1) // 2)).view(np.uint32)
 
 
-def _swaps(count: int) -> NDArray[np.uint8]:
-    """Which units change sides: `[byte, pattern]`, a bit for each unit."""
-    if count <= EXACT_UP_TO:
-        patterns = np.arange(2**count, dtype="<u2").view(np.uint8).reshape(-1, 2)
-        return np.ascontiguousarray(patterns.T[: -(-count // 8)])
-    words = np.random.SFC64(SEED + 1).random_raw((-(-count // 8), DRAWS // 8))
-    swaps = words.view(np.uint8)
-    swaps[:, 0] = 0
-    return swaps
+def _drawn(*columns: Floats) -> list[Floats]:
+    """Each draw's sum of each column. All columns meet the same picks."""
+    count = len(columns[0])
+    codes = np.zeros(count, np.int64)
+    for column in columns:
+        codes = np.unique_inverse(codes * count + np.unique_inverse(column)[1])[1]
+    _, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
+    if len(counts) * _PICKS_PER_COUNT < count:
+        picked = np.random.default_rng(SEED).multinomial(count, counts / count, DRAWS)
+        return [np.einsum("dv,v->d", picked, column[firsts]) for column in columns]
+    return list(map(_drawn_singly, columns))
 
 
-def _drawn(values: Floats) -> Floats:
+def _drawn_singly(values: Floats) -> Floats:
     if (values == values[0]).all():
         return np.full(DRAWS, values[0] * len(values))
     parts = []
@@ -91,69 +232,27 @@ def _drawn(values: Floats) -> Floats:
     return np.concatenate(parts)
 
 
-def _chosen(values: Floats, swaps: NDArray[np.uint8]) -> Floats:
-    sums = np.zeros(swaps.shape[1])
-    if values.any():
-        eights = np.pad(values, (0, -len(values) % 8)).reshape(-1, 8)
-        table = np.zeros((len(eights), 256))
-        for bit in range(8):
-            table[:, 1 << bit : 2 << bit] = table[:, : 1 << bit] + eights[:, bit, None]
-        chosen_sums.run(swaps.size, table, swaps, sums)
-    return sums
-
-
-def _by_unit(units: Units, values: Floats) -> Floats:
-    return np.bincount(units, values).astype(float)
-
-
-def _of_sums(
-    figure: Figure,
-    before: Floats,
-    after: Floats,
-    units: Units,
-    changed: Units,
-    swaps: NDArray[np.uint8],
-) -> tuple[Floats, Floats]:
-    old, new = (_by_unit(units, np.nan_to_num(side)) for side in (before, after))
-    old_n, new_n = (_by_unit(units, ~np.isnan(side) * 1.0) for side in (before, after))
-    moved, moved_n = _chosen((new - old)[changed], swaps), _chosen((new_n - old_n)[changed], swaps)
+def _drawn_means(figure: Figure, before: Floats, after: Floats, units: Indices) -> Floats:
+    (old, old_n), (new, new_n) = _totals(before, units), _totals(after, units)
     if figure.statistic == "sum":
-        return _drawn(new - old), (new - old).sum() - 2 * moved
+        return _drawn(new - old)[0]
     if (old_n == new_n).all():
-        return _drawn(new - old) / _drawn(new_n), ((new - old).sum() - 2 * moved) / new_n.sum()
-    swapped = (new.sum() - moved) / (new_n.sum() - moved_n)
-    swapped -= (old.sum() + moved) / (old_n.sum() + moved_n)
-    return _drawn(new) / _drawn(new_n) - _drawn(old) / _drawn(old_n), swapped
+        gain, count = _drawn(new - old, new_n)
+        return gain / count
+    new, new_n, old, old_n = _drawn(new, new_n, old, old_n)
+    return new / new_n - old / old_n
 
 
-def _of_ranks(
-    percentile: Percentile,
-    percent: float,
-    before: Floats,
-    after: Floats,
-    units: Units,
-    changed: Units,
-    swaps: NDArray[np.uint8],
-) -> tuple[Floats, Floats]:
-    """Both sides' values are sorted once, together; a draw is a weight for each of them."""
-    both = np.concatenate([before, after])
-    order = np.argsort(both, kind="stable")[: np.count_nonzero(~np.isnan(both))]
-    values, unit_of, is_new = both[order], np.tile(units, 2)[order], order >= len(before)
-    sides = [(values[side], unit_of[side]) for side in (is_new, ~is_new)]
-    count = int(units.max()) + 1
-    drawn, swapped = [], []
+def _drawn_ranks(figure: Figure, before: Floats, after: Floats, units: Indices) -> Floats:
+    percentile, percent, count = percentile_of(figure), _percent(figure), int(units.max()) + 1
+    sides = []
+    for side in (after, before):
+        order = np.argsort(side, kind="stable")[: np.count_nonzero(~np.isnan(side))]
+        sides.append((side[order], units[order]))
+    parts = []
     for bits in _picks(count):
         counts = np.zeros((len(bits), count), np.int32)
         drawn_counts.run(DRAWS * count, bits, counts)
         new, old = (percentile(side, counts.take(at, axis=1), percent) for side, at in sides)
-        drawn.append(new - old)
-    step = max(1, _CHUNK // count)
-    for start in range(0, swaps.shape[1], step):
-        chunk = swaps[:, start : start + step].T
-        flips = np.zeros((len(chunk), count), bool)
-        flips[:, changed] = np.unpackbits(chunk, axis=1, count=len(changed), bitorder="little")
-        now_new = (flips.take(unit_of, axis=1) ^ is_new).astype(np.int32)
-        swapped.append(
-            percentile(values, now_new, percent) - percentile(values, 1 - now_new, percent)
-        )
-    return np.concatenate(drawn), np.concatenate(swapped)
+        parts.append(new - old)
+    return np.concatenate(parts)

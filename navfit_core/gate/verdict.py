@@ -1,149 +1,161 @@
-"""What fails a suite."""
+"""What fails a suite. `run`, `compare`, `accept` and `selftest` all decide here."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
-from navfit_core.base.errors import Origin
 from navfit_core.base.text import counted, listed
-from navfit_core.engine.batch import WORST_SHOWN
-from navfit_core.engine.collect import Collected
-from navfit_core.engine.judge import UNAVAILABLE
-from navfit_core.gate.bounds import Spelling, check_bounds, check_drops
-from navfit_core.gate.cases import check_cases
-from navfit_core.gate.failures import absences, failure_of, in_words
-from navfit_core.gate.ledger import Ledger, key_of
-from navfit_core.gate.worse import kinds_of
-from navfit_core.model.report import (
-    Check,
-    Comparison,
-    LedgerResult,
-    SuiteReport,
-    Verdict,
-)
-from navfit_core.plugins.config import Gate
+from navfit_core.gate.failures import WORST_SHOWN, failure_of, most_severe
+from navfit_core.model.family import Family
+from navfit_core.model.gate import Check, Verdict
+from navfit_core.model.report import Failure, SuiteReport
+from navfit_core.results.columns import Flags, Results, results_of
+from navfit_core.results.findings import UNAVAILABLE
 
-UNPAIRED = ("new", "redefined")
+if TYPE_CHECKING:
+    from navfit_core.gate.ledger import Ledger
+
+_DECIDED_HERE = ("tasks", "answered", "ledger", "baseline", "max_drop", "tolerance", "significant")
 
 
-@attrs.frozen(kw_only=True, eq=False)
-class Rules:
-    """A suite's gate, as configured."""
-
-    gate: Gate = Gate()
-    required_negatives: Mapping[Any, Any] = attrs.Factory(dict)
-    origin: Origin = Origin("")
-    spell: Spelling = str
-    ledger: Ledger | None = None
-
-
-def by_task(suite: SuiteReport, gate: Gate) -> bool:
-    """Whether single tasks regress, or only the corrected test."""
-    return (gate.regression or ("significant" if suite.scoring.judgements else "tasks")) == "tasks"
-
-
-def gated(
-    suite: SuiteReport, collected: Collected, rules: Rules, baseline: SuiteReport | None = None
+def decide(
+    suite: SuiteReport,
+    family: Family,
+    *,
+    baseline: SuiteReport | None = None,
+    ledger: "Ledger | None" = None,
+    unmatched: Sequence[str] = (),
+    timings_paired: bool = False,
 ) -> SuiteReport:
-    gate, comparison = rules.gate, None
-    against: list[Check] = []
-    if baseline:
-        from navfit_core.gate.regressions import check_baseline
+    """The suite with its verdict. One that had a verdict keeps only its bounds and its cases.
 
-        comparison, against = check_baseline(baseline, suite, gate)
-    every_task = not (suite.cases or suite.scoring.judgements or gate.pass_rate is not None)
-    unserved = collected.table.sufficiency >= UNAVAILABLE
+    `unmatched` names the baseline's suites that this one may have been, if it has none there.
+    """
+    results = results_of(suite)
+    standing = standing_checks(suite)
+    every_task = not (
+        suite.cases or suite.scoring.judgements or any(c.name == "pass_rate" for c in standing)
+    )
+    unserved = results.sufficiency >= UNAVAILABLE
     blocking = unserved & every_task
-    reasons: dict[int, str] = {}
-    ledger = None
-    if comparison or (rules.ledger is not None and not suite.cases):
-        ledger = _excuse(suite, comparison, rules.ledger, blocking, reasons)
-    checks = list(check_cases(suite.cases, rules.required_negatives))
-    unexcused = int((blocking & unserved).sum())
-    if every_task and (unexcused or not baseline or by_task(suite, gate)):
-        checks.append(_check_tasks(suite, int(unserved.sum()), unexcused))
-    checks += [
-        *suite.checks,
-        *check_bounds(suite, collected.table, gate, rules.spell, rules.origin),
-        *check_drops(suite, comparison, gate, rules.spell, rules.origin),
+    if results.fails_run is not None:  # a stored run, whose own ledger has spoken
+        blocking &= results.fails_run
+    suite = attrs.evolve(suite, comparison=None, ledger=None, baseline_tasks=())
+    regressed = np.zeros(len(results), bool)
+    against: list[Check] = []
+    warnings: list[str] = []
+    if baseline is not None or suite.gate.max_drop:
+        from navfit_core.gate.compare import compare
+        from navfit_core.gate.regressions import check_comparison, check_drops
+
+        if baseline is not None:
+            comparison, pairing = compare(baseline, suite, family, timings_paired=timings_paired)
+            suite = attrs.evolve(suite, comparison=comparison, baseline_tasks=baseline.tasks)
+            results = attrs.evolve(results, pairs=pairing.pairs, changes=pairing.changes)
+            regressed[[at for at, change in pairing.changes.items() if change.regression]] = True
+            blocking &= pairing.unknown
+            against += check_comparison(baseline, suite, comparison)
+            warnings += comparison.warnings
+        against[:0] = check_drops(suite, suite.comparison)
+    if unmatched:
+        problem = f"the baseline does not have this suite, and has {listed(list(unmatched))}"
+        remedy = "if it was renamed, run `navfit accept`"
+        against.append(Check("baseline", False, f"{problem}; {remedy}", undecided=True))
+    objections: dict[int, str] = {}
+    if ledger is not None and not suite.cases:
+        from navfit_core.gate.ledger import consult
+
+        answer = consult(ledger, suite.name, results)
+        objections, warnings = answer.objections, warnings + answer.warnings
+        blocking &= ~answer.covered
+        # Where a baseline knows the task, it says what is worse. A date binds in any case.
+        lapsed = answer.expired if baseline is not None else answer.expired | answer.outgrown
+        if not every_task and (count := int(lapsed.sum())):
+            words = f"{counted(count, 'task')} no longer covered by the ledger"
+            against.insert(0, Check("ledger", False, words))
+        blocking |= lapsed
+        suite = attrs.evolve(suite, ledger=answer.result(unserved & ~regressed))
+    blocking |= regressed
+    checks = [
+        *_check_answered(suite, family, results),
+        *(_check_tasks(suite, unserved, blocking) if every_task else ()),
+        *standing,
         *against,
     ]
-    collected.rows.fails_run = blocking.tolist() if len(collected.rows) else ()
-    # With nothing to blame, a plain run still shows its misses.
-    quiet = comparison or ledger or suite.cases or suite.scoring.judgements
-    shown = np.flatnonzero(blocking if blocking.any() or quiet else unserved)
-    worst = shown[np.argsort(-collected.severity[shown], kind="stable")[:WORST_SHOWN]]
-    failures = [failure_of(suite, collected.row(at), reasons.get(at)) for at in worst.tolist()]
+    results = attrs.evolve(results, fails_run=blocking)
+    suite = attrs.evolve(suite, tasks=results)
     return attrs.evolve(
         suite,
-        verdict=verdict_of(suite, checks),
+        verdict=_verdict(checks),
         checks=checks,
-        failures=[*failures, *absences(comparison, suite)][:WORST_SHOWN],
-        comparison=comparison,
-        ledger=ledger,
-        warnings=suite.warnings + (comparison.warnings if comparison else []),
+        failures=_failures(suite, results, blocking, unserved, objections),
+        warnings=list(dict.fromkeys([*suite.warnings, *warnings])),
     )
 
 
-def verdict_of(suite: SuiteReport, checks: list[Check]) -> Verdict:
-    if suite.verdict == "no_verdict":
+def standing_checks(suite: SuiteReport) -> list[Check]:
+    """Those that no baseline or ledger bears on: the bounds, the cases and the family's own."""
+    return [check for check in suite.checks if check.name.partition(":")[0] not in _DECIDED_HERE]
+
+
+def _verdict(checks: Sequence[Check]) -> Verdict:
+    unmet = [check for check in checks if check.passed is False]
+    if any(check.name == "answered" and check.undecided for check in unmet):
         return "no_verdict"
-    outcomes = {check.passed for check in checks}
-    return "fail" if False in outcomes else "pass" if True in outcomes else "measured"
+    if unmet:
+        return "no_verdict" if all(check.undecided for check in unmet) else "fail"
+    return "pass" if any(check.passed for check in checks) else "measured"
 
 
-def _excuse(
-    suite: SuiteReport,
-    comparison: Comparison | None,
-    ledger: Ledger | None,
-    blocking: np.ndarray,
-    reasons: dict[int, str],
-) -> LedgerResult | None:
-    """Clears `blocking` where the baseline or the ledger excuses; sets it on each regression."""
-    changes = {(c.case_id, c.task_id): c for c in comparison.changes} if comparison else {}
-    excuses = comparison and suite.definition and suite.definition.baseline_excuses
-    entries = {
-        key: entry
-        for key, entry in (ledger or {}).items()
-        if entry.suite == suite.name and not suite.cases
-    }
-    accepted, paid = 0, []
-    for index, row in enumerate(suite.tasks):
-        change = changes.get((row.get("case_id"), row["task_id"]))
-        entry = entries.pop(key_of(suite.name, row), None)
-        if entry and not kinds_of(row):
-            paid.append(entry.debt_id)
-        if change and change.regression:
-            blocking[index] = True
-            reasons[index] = in_words(change)
-        elif blocking[index]:
-            objection = entry.objection(row) if entry else None
-            covered = entry is not None and objection is None
-            known = excuses and not (change and change.change in UNPAIRED)
-            accepted += covered
-            blocking[index] = not (covered or known) or bool(entry and entry.expired)
-            if objection:
-                reasons[index] = objection
-    if entries:
-        gone = listed([entry.debt_id for entry in entries.values()])
-        suite.warnings.append(f"the ledger lists tasks that the suite no longer has: {gone}")
-    return None if ledger is None else LedgerResult(accepted, paid)
+def _check_answered(suite: SuiteReport, family: Family, results: Results) -> Iterator[Check]:
+    """Nothing excuses these."""
+    if suite.cases or not results.unanswered.any():
+        return
+    if family.needs_every_packet:
+        silent = [results.ids[index] for index in np.flatnonzero(results.unanswered)]
+        yield Check("answered", False, f"no answer for {listed(silent)}", undecided=True)
+    elif results.unanswered.all():
+        yield Check("answered", False, "the router answered no task")
 
 
-def _check_tasks(suite: SuiteReport, unserved: int, blocking: int) -> Check:
+def _check_tasks(suite: SuiteReport, unserved: Flags, blocking: Flags) -> Iterator[Check]:
     count, passed = suite.summary["task_count"], suite.summary["sufficiency_pass_count"]
-    excused = f"{unserved - blocking:,} excused as known debt"
-    if blocking:
-        message = f"{unserved:,} of {counted(count, 'task')} not sufficient"
-        beyond = f"; {excused}, {blocking:,} not"
-        return Check("tasks", False, message + beyond * (unserved > blocking))
-    if not passed and not unserved:
-        return Check("tasks", None, "no task could be judged")
-    message = f"{passed:,} of {counted(count, 'task')} sufficient"
-    message += f"; {excused}" if unserved else ""
-    exempt = count - passed - unserved
-    return Check(
-        "tasks", True, message + (f"; {exempt:,} unavailable, and not required" if exempt else "")
-    )
+    short, unexcused = int(unserved.sum()), int((unserved & blocking).sum())
+    excused = f"; {short - unexcused:,} excused as known debt" if short > unexcused else ""
+    if unexcused:
+        message = f"{short:,} of {counted(count, 'task')} not sufficient{excused}"
+        yield Check("tasks", False, f"{message}, {unexcused:,} not" if excused else message)
+    elif blocking.any() and suite.comparison is None:
+        yield Check("tasks", False, f"{counted(int(blocking.sum()), 'task')} lost its evidence")
+    elif not passed and not short:
+        yield Check("tasks", None, "no task could be judged")
+    else:
+        if suite.comparison and suite.gate.regression == "significant" and short:
+            excused = f"; {short:,} left to the test"
+        message = f"{passed:,} of {counted(count, 'task')} sufficient{excused}"
+        if exempt := count - passed - short:
+            message += f"; {exempt:,} unavailable, and not required"
+        yield Check("tasks", True, message)
+
+
+def _failures(
+    suite: SuiteReport,
+    results: Results,
+    blocking: Flags,
+    unserved: Flags,
+    objections: dict[int, str],
+) -> list[Failure]:
+    # With nothing to blame, a plain run still shows its misses.
+    quiet = suite.comparison or suite.ledger or suite.cases or suite.scoring.judgements
+    worst = most_severe(results, blocking if blocking.any() or quiet else unserved)[:WORST_SHOWN]
+    failures = [failure_of(results[at], suite.view, objections.get(at)) for at in worst]
+    if suite.comparison and suite.comparison.counts.get("absent"):
+        here = {id(change) for change in results.changes.values()}
+        failures += [
+            Failure(change.task_id, change.case_id, "absent", change.reason)
+            for change in suite.comparison.changes
+            if change.regression and id(change) not in here
+        ][:WORST_SHOWN]
+    return failures[:WORST_SHOWN]

@@ -14,8 +14,8 @@ from navfit_core.base.files import file_digest, json_digest
 from navfit_core.base.secrets import REFERENCE, UNNAMED, Secrets, is_secret_name
 from navfit_core.base.structure import keys_of, structure
 from navfit_core.base.values import Count, Expected, Positive, read_int
-from navfit_core.model.family import Live
 from navfit_core.model.records import Router
+from navfit_core.model.source import Live
 from navfit_core.plugins.options import Bound, bind, parameters
 from navfit_core.plugins.plan import Plan
 from navfit_core.plugins.registry import Offer
@@ -63,7 +63,7 @@ class LiveRouter:
 
 
 def router_of(plan: Plan) -> LiveRouter:
-    keys, family, origin = plan.suite.keys, plan.source.family, plan.suite.origin.at("router")
+    keys, family, origin = plan.suite.keys, plan.rubric.family, plan.suite.origin.at("router")
     if keys.router is None:
         raise origin.error(f"suite {keys.name!r} has no `router` to ask; add one")
     if family.live is None:

@@ -1,25 +1,20 @@
-"""A family: a task type, a packet type, and whatever else is its own."""
+"""A family: a task type, a packet type, and whatever else is its own.
+
+A family declares, and the core decides: nothing here can change a verdict that the gate gave.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
-import numpy as np
-from numpy.typing import NDArray
 
-from navfit_core.model.trial import Axis, Figure, Finding, Row, Trial
-
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
-
-    from navfit_core.base.errors import Origin
-    from navfit_core.model.records import Policy
-    from navfit_core.model.report import Comparison, SuiteReport
-    from navfit_core.model.source import Source
-    from navfit_core.model.trial import Batch
-
-Percentile = Callable[[NDArray[np.float64], NDArray[np.int32], float], NDArray[np.float64]]
-"""`(sorted values, weights[draw, value], percent)` to that percentile in each draw."""
+from navfit_core.base.errors import Origin
+from navfit_core.model.comparison import Change
+from navfit_core.model.gate import Check, FigureBound
+from navfit_core.model.records import Policy
+from navfit_core.model.report import SuiteReport, View
+from navfit_core.model.source import Live, Source
+from navfit_core.model.trial import Batch, Finding, Notes, Row, Trial
 
 
 @attrs.frozen(eq=False)
@@ -40,18 +35,6 @@ class Defect:
     """
 
 
-@attrs.frozen(eq=False)
-class Live:
-    """How a family talks to a live router."""
-
-    request: Callable[[Any], dict[str, Any]]
-    """What the router is shown of a task, as JSON: never the answer."""
-    packet: Callable[[list[Any]], dict[str, Any]]
-    """Packet fields from a reply that is a bare list, or lines of text."""
-    fault: Callable[[str, bool], dict[str, Any]]
-    """Packet fields from `(message, timed out)`, for a router that gave no usable reply."""
-
-
 @attrs.frozen
 class NoSettings:
     pass
@@ -61,71 +44,83 @@ def _no_packet(trial: Trial) -> Finding:
     return Finding("no_packet", "the router returned nothing for this task")
 
 
+@attrs.frozen(kw_only=True)
+class Additions:
+    """What a family adds to a scored suite, before the gate sees it."""
+
+    summary: Mapping[str, Any] = attrs.Factory(dict)
+    """More figures. They never replace one that has a value."""
+    bounds: Sequence[FigureBound] = ()
+    """Limits that hold beside those of `[suite.gate]`."""
+    checks: Sequence[Check] = ()
+    """Requirements on several tasks together, which no bound can say."""
+    warnings: Sequence[str] = ()
+    details: Mapping[str, Any] = attrs.Factory(dict)
+    """JSON for the suite's `details`."""
+
+
 @attrs.frozen(kw_only=True, eq=False)
 class Family:
     """The core gives every family planted cases, gates, baselines, the ledger and the sinks."""
 
     name: str
+    """What a suite's `family` says."""
     task: type
     """An attrs class with a text `task_id`."""
     packet: type
+    """An attrs class."""
     settings: type = NoSettings
     """An attrs class whose fields are keys of a `[[suite]]`.
 
     A baseline must have the same, except for paths and fields with `metadata={"compared": False}`.
     """
-    loaders: Sequence[str]
+    loaders: Sequence[str] = ("cases", "rows")
     """Tried in order where a suite names none."""
-    scorers: Sequence[str]
+    scorers: Sequence[str] = ()
+    """Scorers that every suite gets."""
     policies: Sequence[str]
-    guards: "Sequence[Policy]" = ()
+    """The policies of a suite that names none."""
+    guards: Sequence[Policy] = ()
     """Policies that run first, whichever the config chooses."""
     without_packet: Callable[[Trial], Finding] = _no_packet
+    """The finding for a task that has no packet."""
+    needs_every_packet: bool = False
+    """Whether one unanswered task leaves the whole suite with no verdict."""
     repeats: bool = False
     """Whether a task may have several packets, where the suite does not say."""
     labels: Sequence[str] = ()
     """Task fields that the summary is always broken down by."""
     blocks: str | None = None
     """The label whose groups a comparison resamples, where the suite names none."""
-    percentile: Percentile
-    latency_percentile: Percentile | None = None
-    """For figures on the latency axis, where their rule differs."""
+    decide_on: Sequence[str] = ()
+    """The figures that decide a comparison where the user names none: the first that it has."""
     markers: Mapping[str, Sequence[str]] = attrs.Factory(dict)
     """Ids of negative cases that carry their markers by name."""
-
-    describe: Callable[[Trial, Mapping[str, Sequence[Finding]]], Row]
+    describe: Callable[[Trial, Mapping[str, Sequence[Finding]]], Row] = lambda trial, findings: {}
     """The family's own fields of a task's row, as JSON values.
 
     It is given the findings of each policy that ran, under the name of any that it replaces.
     """
     identity: Callable[[Trial], Any] = lambda trial: trial.task
     """What defines the task. When it changes, a baseline calls the task redefined."""
-    debt_fields: Mapping[Axis, Sequence[str]] = attrs.Factory(dict)
-    """Fields of a row that its debt repeats."""
-    conclude: "Callable[[SuiteReport, Any], SuiteReport] | None" = None
-    """`(suite, settings)`, before the gate: adds figures, checks or details, or says no_verdict."""
-    conclude_needs_tasks: bool = True
+    asks: Callable[[Row], Mapping[str, int | None]] = lambda row: {}
+    """What a task asks, as findings name it, each with the rank at which it was found, if any.
+
+    It lets the gate tell what an edit added to a task from what the router lost.
+    """
+    evidence: Callable[[Row], Iterable[str]] | None = None
+    """What a verdict rests on besides its measures. To lose one of these is a regression."""
+    additions: Callable[[SuiteReport, Any], Additions] | None = None
+    """`(suite, settings)` to what only the whole suite can show."""
+    additions_read_tasks: bool = True
     """False lets a large run skip the task rows."""
-
-    compare: "Callable[[SuiteReport, SuiteReport, Comparison], Comparison] | None" = None
-    """`(before, after, comparison)`: the family's stricter rules. It may raise InputError."""
-    baseline_excuses: bool = True
-    """False where a failure fails the run even if the baseline had it too."""
-    read_baseline: "Callable[[Any, Origin, Source], Iterable[Batch] | None] | None" = None
-    """The trials in another tool's report, to be scored as the baseline; None if it is not one."""
+    comparison_notes: Callable[[SuiteReport, SuiteReport, Sequence[Change]], Notes] | None = None
+    """`(before, after, changes)` to warnings and details for their comparison."""
+    other_report: Callable[[Any, Origin, Source], Iterable[Batch] | None] | None = None
+    """The trials in another tool's report, to be scored as a baseline; None if it is not one."""
     defects: Sequence[Defect] = ()
+    """For `navfit selftest`."""
     live: Live | None = None
-
-    explain: Callable[[Row], Iterable[tuple[str, str]]] = lambda row: ()
-    """A task's evidence, as (heading, text) lines."""
-    hint: Callable[[Row], str | None] = lambda row: None
-    """The likeliest fix for a task that did not pass, in a line."""
-    remark: "Callable[[SuiteReport], str | None]" = lambda suite: None
-    """A line that people must see beside a suite's figures."""
-    draw: "Callable[[Row, SuiteReport], Element | None] | None" = None
-    """A task's picture in the HTML report, as HTML or SVG elements."""
-    overview: "Callable[[SuiteReport], Element | None] | None" = None
-    """A suite's picture in the HTML report."""
-
-    def percentile_for(self, figure: Figure) -> Percentile:
-        return (self.latency_percentile if figure.axis == "latency" else None) or self.percentile
+    """None where the family has no live routers."""
+    view: View = attrs.Factory(View)
+    """Explanations and drawings."""

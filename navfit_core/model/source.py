@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import attrs
 
 from navfit_core.base.errors import Origin
 from navfit_core.base.structure import anchor_paths, path_fields, structure
 from navfit_core.base.values import Count, Positive
-from navfit_core.model.family import Family
 from navfit_core.model.trial import Batch
 
 
@@ -45,11 +44,36 @@ class Rows:
         return Rows, ((), self.name)
 
 
+@attrs.frozen(eq=False)
+class Live:
+    """How a family talks to a live router."""
+
+    request: Callable[[Any], dict[str, Any]]
+    """What the router is shown of a task, as JSON: never the answer."""
+    packet: Callable[[list[Any]], dict[str, Any]]
+    """Packet fields from a reply that is a bare list, or lines of text."""
+    fault: Callable[[str, bool], dict[str, Any]]
+    """Packet fields from `(message, timed out)`, for a router that gave no usable reply."""
+
+
+class Sides(Protocol):
+    """What a loader needs of a family."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def task(self) -> type: ...
+    @property
+    def packet(self) -> type: ...
+    @property
+    def live(self) -> Live | None: ...
+
+
 @attrs.frozen(kw_only=True)
 class Source:
     """A suite's input. Paths are absolute, with globs expanded; standard input is a file by now."""
 
-    family: Family
+    family: Sides
     settings: Any
     origin: Origin
     """Where the suite is configured."""

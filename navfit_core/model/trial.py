@@ -85,6 +85,8 @@ class Notes:
     """JSON for the suite's `details`. Tables under one key are merged."""
     inputs: set[Path] = attrs.Factory(set)
     """Files that were read besides those that the suite names."""
+    settings: dict[str, Any] = attrs.Factory(dict)
+    """Settings that came from a file, as JSON. A baseline must have the same."""
 
     def count(self, name: str, count: int, warning: str = "") -> None:
         """Adds to a count in the suite's summary. Above 0, `warning` is shown with it for `{}`."""
@@ -102,6 +104,7 @@ class Notes:
             else:
                 self.details[key] = value
         self.inputs.update(other.inputs)
+        self.settings.update(other.settings)
 
 
 @attrs.define
@@ -131,12 +134,28 @@ class Figure:
     """One number in a summary: a statistic of a measure, over the tasks that have it."""
 
     name: str
+    """Its key in the summary."""
     measure: str
+    """The scorer's column that it summarises."""
     statistic: Literal["mean", "sum", "max", "percentile"] = "mean"
+    """How the tasks' values become one."""
     percent: float | None = None
+    """Which percentile, from 0 to 100."""
     better: Literal["higher", "lower", "neither"] = attrs.field(default="higher", kw_only=True)
     """Comparisons leave out a figure that is better in neither direction."""
     axis: Axis = attrs.field(default="sufficiency", kw_only=True)
     """Timings jitter, so a latency figure gates only through a written bound."""
     given: str | None = attrs.field(default=None, kw_only=True)
     """A measure of 0 or 1. Where it is 0, having no value here is a miss, not lost evidence."""
+    share: bool = attrs.field(default=False, kw_only=True)
+    """It runs from 0 to 1, as recall does, so a fall past the default tolerance is a regression."""
+    method: Literal["nearest_rank", "interpolated"] = attrs.field(
+        default="nearest_rank", kw_only=True
+    )
+    """How a percentile is taken."""
+    penalised_unless: str | None = attrs.field(default=None, kw_only=True)
+    """A measure of 0 or 1. Below 1, the task's value is a penalty and no measurement: a figure
+    that depends on one is shown as falling among failures, and meets no bound."""
+    extremes: tuple[str, str] | None = attrs.field(default=None, kw_only=True)
+    """The measures of its lowest and highest value, where the evidence leaves it open, as tied
+    scores do. A bound must hold at both. They are reported only where they differ."""

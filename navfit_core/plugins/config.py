@@ -1,7 +1,7 @@
 """navfit.toml."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import attrs
 
@@ -10,8 +10,13 @@ from navfit_core.base.files import absolute, read_bytes
 from navfit_core.base.structure import keys_of, structure
 from navfit_core.base.text import decode_text
 from navfit_core.base.toml import parse_toml
-from navfit_core.base.values import Expected, Id, Ids, NonNegative, Share, read_int, read_str
+from navfit_core.base.values import Expected, Id, Ids, read_int, read_str
+from navfit_core.model.gate import Gate
 from navfit_core.model.source import Limits
+
+BASELINE_NAME = "navfit-baseline.jsonl"
+LEDGER_NAME = "navfit-debt.toml"
+"""These two stand beside the config."""
 
 
 @attrs.frozen
@@ -61,16 +66,6 @@ def _read_fields(value: Any, _: Any) -> dict[str, str]:
     return flat
 
 
-@attrs.frozen
-class Gate:
-    pass_rate: Share | None = None
-    min: dict[str, float] = attrs.Factory(dict)
-    max: dict[str, float] = attrs.Factory(dict)
-    max_drop: dict[str, NonNegative] = attrs.Factory(dict)
-    regression: Literal["tasks", "significant"] | None = None
-    blocks: str | None = None
-
-
 @attrs.frozen(kw_only=True)
 class Suite:
     name: Id
@@ -89,6 +84,7 @@ class Suite:
     extra_policies: tuple[Use, ...] = attrs.field(default=(), metadata={"read": _read_uses})
     group_by: tuple[str, ...] = ()
     required_negatives: dict[Id, Ids] = attrs.Factory(dict)
+    retired: Ids = ()
     gate: Gate = Gate()
 
     @property

@@ -10,11 +10,19 @@ from typing import Any
 
 import attrs
 
-from navfit_core.base.errors import STDIN_NAME, InputError, Origin, choices, shown_path, shown_value
+from navfit_core.base.errors import (
+    STDIN_NAME,
+    InputError,
+    NavfitError,
+    Origin,
+    choices,
+    shown_path,
+    shown_value,
+)
 from navfit_core.base.files import expand
 from navfit_core.base.structure import keys_of
 from navfit_core.model.family import Family
-from navfit_core.model.records import Loader, Router
+from navfit_core.model.records import Loader, Router, Scorer
 from navfit_core.model.source import Part, Source
 from navfit_core.model.trial import Batch
 from navfit_core.plugins.config import Config, Suite, SuiteConfig, Use
@@ -56,6 +64,14 @@ class Plan:
         options = [value for each in self._bound for value in each.options.values()]
         settings = attrs.astuple(rubric.settings, recurse=False)
         return list(_paths_in([source.paths, source.tasks, source.packets, settings, options]))
+
+    def figure_name(self, written: str) -> str:
+        """A metric's name as the report has it: `map` is `AP`."""
+        try:
+            offer = self.registry.find(Scorer, written, self.suite.keys.family, self.suite.origin)
+        except NavfitError:
+            return written
+        return offer.record.name
 
     def load(self) -> Iterator[Batch | Part]:
         with self.loader.plugin.blamed(str(self.loader)):
@@ -109,8 +125,9 @@ def make_plan(suite: SuiteConfig, config: Config, registry: Registry) -> Plan:
 
 
 def plan_for(suite: SuiteConfig, source: Source, registry: Registry, folder: Path) -> Plan:
-    keys, family = suite.keys, source.family
-    use = keys.loader or Use(_recognise(source, registry))
+    keys = suite.keys
+    family = registry.find(Family, keys.family, keys.family, suite.origin.at("family")).record
+    use = keys.loader or Use(_recognise(source, family, registry))
     offer = registry.find(Loader, use.name, family.name, suite.origin.at("loader"))
     options = list(parameters(offer.record.function))
     refuse_unknown_keys(suite, family, options)
@@ -132,15 +149,15 @@ def refuse_unknown_keys(suite: SuiteConfig, family: Family, options: Sequence[st
         raise InputError(*(origin.fault(f"unknown key; {choices(k, known)}", k) for k in unknown))
 
 
-def _recognise(source: Source, registry: Registry) -> str:
-    for name in source.family.loaders:
+def _recognise(source: Source, family: Family, registry: Registry) -> str:
+    for name in family.loaders:
         offer: Offer[Loader] = registry.find(Loader, name, source.family.name, source.origin)
         with offer.plugin.blamed(str(offer)):
             if offer.record.recognises is None or offer.record.recognises(source):
                 return name
     raise source.origin.error(
         f"no loader recognises {shown_path((*source.paths, *source.tasks)[0])}; "
-        f"name one with `loader` (choices: {', '.join(source.family.loaders)})"
+        f"name one with `loader` (choices: {', '.join(family.loaders)})"
     )
 
 

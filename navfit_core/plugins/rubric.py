@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from navfit_core.plugins.options import Bound, bind
 from navfit_core.plugins.registry import Offer, Plugin, Registry
 
 RESERVED = re.compile(
-    r"task_(id|digest|count)|case_id|findings|fails_run|pass_rate"
+    r"task_(id|digest|count)|case_id|findings|fails_run|pass_rate|repeat_timings"
     r"|(sufficiency|debt)_.*|latency_(status|.*_count)"
 )
 """The names that the core itself puts in a row or a summary."""
@@ -32,6 +33,8 @@ class Rubric:
     """The family's provider."""
     settings: Any
     scorers: Sequence[Bound[Scorer]]
+    named: tuple[str, ...]
+    """The scorers that the user named, in that order."""
     policies: Sequence[Bound[Policy]]
     labels: tuple[str, ...]
     repeats: bool
@@ -45,22 +48,44 @@ class Rubric:
             for figure in [f for f in declared if f.measure == name] or [Figure(name, name)]
         ]
 
-    def scoring(self, figures: list[Figure], loader: Bound[Loader]) -> Scoring:
+    def scoring(
+        self, figures: list[Figure], loader: Bound[Loader], from_files: dict[str, Any]
+    ) -> Scoring:
         paths = path_fields(self.family.settings)
         settings = {
             key: getattr(self.settings, field.name)
             for key, field in keys_of(type(self.settings)).items()
             if field.name not in paths and field.metadata.get("compared", True)
         }
+        settings |= {name: loader.options[name] for name in loader.record.compared}
+        directed = [f.name for f in figures if f.better != "neither" and f.axis != "latency"]
+        records = {scorer.record.name: scorer.record for scorer in self.scorers}
+        named = [
+            name
+            for record in map(records.__getitem__, self.named)
+            for name in dict.fromkeys([record.name, *(figure.name for figure in record.figures)])
+            if name in directed
+        ]
         return Scoring(
             scorers=[_recorded(scorer) for scorer in self.scorers],
             policies=[_recorded(policy) for policy in self.policies],
-            settings=_plain(
-                settings | {name: loader.options[name] for name in loader.record.compared}
-            ),
+            settings=_plain(settings | from_files),
             figures=figures,
+            named=named,
+            preferred=[name for name in self.family.decide_on if name in directed],
             judgements=loader.record.judgements,
         )
+
+    @cached_property
+    def timings(self) -> frozenset[str]:
+        """The measures on the latency axis."""
+        declared = (figure for scorer in self.scorers for figure in scorer.record.figures)
+        return frozenset(figure.measure for figure in declared if figure.axis == "latency")
+
+    @cached_property
+    def described_as(self) -> dict[str, str]:
+        """Each policy under the name that `Family.describe` knows it by."""
+        return {p.record.name: p.record.replaces or p.record.name for p in self.policies}
 
 
 def read_settings(suite: SuiteConfig, family: Family, folder: Path) -> Any:
@@ -86,12 +111,14 @@ def make_rubric(
         found = registry.find(kind, use.name, family.name, origin.at(key))
         return bind(found, use.options, folder, origin.at(key))
 
-    uses = [
-        *map(Use, [*family.scorers, *loader_scorers]),
-        *keys.metrics,
-        *map(Use, suite.added_metrics),
+    named_scorers = [
+        resolve(Scorer, use, "metrics") for use in [*keys.metrics, *map(Use, suite.added_metrics)]
     ]
-    scorers = {b.record.name: b for b in (resolve(Scorer, use, "metrics") for use in uses)}
+    always = [resolve(Scorer, Use(name), "metrics") for name in [*family.scorers, *loader_scorers]]
+    scorers: dict[str, Bound[Scorer]] = {}
+    for bound in [*always, *named_scorers]:
+        scorers.pop(bound.record.name, None)  # one that is named again takes the later place
+        scorers[bound.record.name] = bound
     named = map(Use, family.policies) if keys.policies is None else keys.policies
     policies = [resolve(Policy, use, "policies") for use in named]
     for use in keys.extra_policies:
@@ -111,6 +138,7 @@ def make_rubric(
         plugin=offer.plugin,
         settings=read_settings(suite, family, folder),
         scorers=list(scorers.values()),
+        named=tuple(dict.fromkeys(bound.record.name for bound in named_scorers)),
         policies=guards + policies,
         labels=tuple(dict.fromkeys([*family.labels, *keys.labels])),
         repeats=has_repeats(suite, family),

@@ -1,33 +1,51 @@
-"""The few numbers that are kept for every task, and the summaries that follow from them."""
+"""`Results`: a suite's scored tasks as typed columns, which the gate reads, with their rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, chain, repeat
+from typing import Any, overload
 
 import attrs
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from navfit_core.engine.judge import EXEMPT, FAIL, PASS, STATUSES, TIMEOUT, UNAVAILABLE
-from navfit_core.model.family import Family
-from navfit_core.model.report import Summary
-from navfit_core.model.trial import Figure, Row
-from navfit_core.results.rows import as_label
+from navfit_core.base.errors import NavfitError
+from navfit_core.model.comparison import Change
+from navfit_core.model.report import SuiteReport
+from navfit_core.model.task_result import TaskKey, TaskResult
+from navfit_core.model.trial import Figure
+from navfit_core.results.spool import Spool
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
 UNLABELLED = "(none)"
+_decoder = msgspec.json.Decoder(dict[str, Any])
 
 
 @attrs.frozen(eq=False)
 class Labels:
+    """One label's value for each task."""
+
     values: list[str]
     codes: NDArray[np.int32]
 
     @classmethod
     def of(cls, labels: Iterable[str | None]) -> "Labels":
-        known: dict[str | None, int] = {}
+        known: dict[str, int] = {}
         codes = [known.setdefault(label or UNLABELLED, len(known)) for label in labels]
-        return cls(list(map(str, known)), np.array(codes, np.int32))
+        return cls(list(known), np.array(codes, np.int32))
 
-    def groups(self) -> Iterator[tuple[str, NDArray[np.intp]]]:
+    @classmethod
+    def joined(cls, parts: Iterable["Labels"]) -> "Labels":
+        known: dict[str, int] = {}
+        codes = []
+        for part in parts:
+            shared = [known.setdefault(value, len(known)) for value in part.values]
+            codes.append(np.array(shared, np.int32)[part.codes])
+        return cls(list(known), np.concatenate(codes))
+
+    def groups(self) -> Iterator[tuple[str, Indices]]:
         """Each value in order, with the indices that have it."""
         ends = np.cumsum(np.bincount(self.codes, minlength=len(self.values)))
         members = np.split(np.argsort(self.codes, kind="stable"), ends[:-1])
@@ -35,92 +53,189 @@ class Labels:
 
 
 @attrs.frozen(eq=False)
-class Table:
+class Calls:
+    """The timings of each call, where tasks are repeated: a percentile is over calls."""
+
+    counts: Indices
+    """How many calls each task has. They stand side by side."""
+    timed_out: Flags
+    measures: dict[str, Floats]
+
+    def of_tasks(self, at: Indices) -> Indices:
+        starts, counts = (np.cumsum(self.counts) - self.counts)[at], self.counts[at]
+        shifts: Indices = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+        return shifts + np.arange(len(shifts))
+
+
+@attrs.frozen(kw_only=True, eq=False, repr=False)
+class Results(Sequence[TaskResult]):
+    """A value for each task in every column. As a sequence, it decodes the tasks' rows on demand.
+
+    A run that nothing will compare or list has no `identities`, `findings` or `rows`.
+    """
+
+    ids: list[str]
+    case_ids: list[str | None]
+    """Empty outside planted cases."""
     sufficiency: NDArray[np.uint8]
     latency: NDArray[np.uint8]
+    unanswered: Flags
+    """The router crashed, timed out or left no packet, in every repeat."""
+    failing: Floats
+    """The share of the task's repeats that were not sufficient."""
+    overrun: Floats
+    """A slow task's time as a multiple of its own written budget; 0 for the others."""
+    severity: NDArray[np.int32]
+    """Which tasks to show first."""
     measures: dict[str, Floats]
     """NaN is unavailable."""
     labels: dict[str, Labels] = attrs.Factory(dict)
+    calls: Calls | None = None
+    identities: list[str] = attrs.Factory(list)
+    findings: list[bytes] = attrs.Factory(list)
+    """As `encode_findings` gives them."""
+    rows: Spool | None = None
+    worst_rows: dict[int, bytes] = attrs.Factory(dict)
+    """The rows of the most severe tasks, in a run that keeps no others."""
+    detailed: bool = True
+    """False for a report of format 1, whose findings have no `hits` or `amount`."""
+    accepted: bool = False
+    """True for the committed baseline, whose rows are brief and whose timings are only marks."""
+    fails_run: Flags | None = None
+    """None until the gate has decided."""
+    changes: Mapping[int, Change] = attrs.Factory(dict)
+    pairs: Indices | None = None
+    """Each task's place in the baseline, or -1."""
 
     def __len__(self) -> int:
-        return len(self.sufficiency)
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} tasks>"
+
+    def __iter__(self) -> Iterator[TaskResult]:
+        for start, lines in self.chunks():
+            for index, line in enumerate(lines, start):
+                yield self._result(index, line)
+
+    @overload
+    def __getitem__(self, index: int | str) -> TaskResult: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[TaskResult]: ...
+    def __getitem__(self, index: int | str | slice) -> TaskResult | list[TaskResult]:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        if isinstance(index, str):
+            if index not in self.ids:
+                raise KeyError(index)
+            return self[self.ids.index(index)]
+        index = range(len(self))[index]
+        return self._result(index, self.worst_rows.get(index) or self._spool().line(index))
+
+    def chunks(self) -> Iterator[tuple[int, list[bytes]]]:
+        """The encoded rows, some at a time, with the index of the first."""
+        return self._spool().chunks() if len(self) else iter(())
+
+    def _spool(self) -> Spool:
+        if self.rows is None:
+            raise NavfitError("this run kept no rows; a sink that reads them sets needs_tasks")
+        return self.rows
+
+    def _result(self, index: int, line: bytes) -> TaskResult:
+        result = TaskResult(_decoder.decode(line))
+        if self.accepted:
+            result.update(result.pop("measures", {}) | result)
+            for finding in result.setdefault("findings", []):
+                finding["message"] = " ".join([finding["kind"], *finding["missing"][:3]])
+        if self.fails_run is not None:
+            result["fails_run"] = bool(self.fails_run[index])
+        if self.pairs is not None:
+            result.change = self.changes.get(index)
+            result.pair = int(self.pairs[index]) if self.pairs[index] >= 0 else None
+        return result
+
+    def key(self, index: int) -> TaskKey:
+        return self.case_ids[index] if self.case_ids else None, self.ids[index]
+
+    def keys(self) -> Iterator[TaskKey]:
+        return zip(self.case_ids or repeat(None), self.ids, strict=False)
 
     def column(self, measure: str) -> Floats:
         return self.measures[measure] if measure in self.measures else np.full(len(self), np.nan)
 
-    def take(self, indices: NDArray[np.intp]) -> "Table":
-        measures = {name: column[indices] for name, column in self.measures.items()}
-        return Table(self.sufficiency[indices], self.latency[indices], measures)
-
-    @classmethod
-    def of_rows(
-        cls, rows: Sequence[Row], measures: Iterable[str], labels: Iterable[str]
-    ) -> "Table":
-        level = {status: number for number, status in enumerate(STATUSES)}
-        return cls(
-            np.array([level[row["sufficiency_status"]] for row in rows], np.uint8),
-            np.array([level[row["latency_status"]] for row in rows], np.uint8),
-            {name: np.array([row.get(name) for row in rows], float) for name in measures},
-            {name: Labels.of(as_label(row.get(name)) for row in rows) for name in labels},
-        )
-
-    @classmethod
-    def joined(cls, tables: Sequence["Table"]) -> "Table":
-        names = dict.fromkeys(name for table in tables for name in table.measures)
-        labels = {}
-        for name in tables[0].labels:
-            known: dict[str, int] = {}
-            codes = []
-            for part in (table.labels[name] for table in tables):
-                shared = [known.setdefault(value, len(known)) for value in part.values]
-                codes.append(np.array(shared, np.int32)[part.codes])
-            labels[name] = Labels(list(known), np.concatenate(codes))
-        return cls(
-            np.concatenate([table.sufficiency for table in tables]),
-            np.concatenate([table.latency for table in tables]),
-            {name: np.concatenate([table.column(name) for table in tables]) for name in names},
-            labels,
-        )
+    def with_extremes(self, figures: Iterable[Figure]) -> "Results":
+        """A task that has a measure and no extremes for it has nothing left open."""
+        measures = dict(self.measures)
+        for figure in figures:
+            for name in filter(measures.__contains__, figure.extremes or ()):
+                plain = self.column(figure.measure)
+                measures[name] = np.where(np.isnan(measures[name]), plain, measures[name])
+        return attrs.evolve(self, measures=measures)
 
 
-def summarise(table: Table, figures: Sequence[Figure], family: Family) -> Summary:
-    sufficiency = np.bincount(table.sufficiency, minlength=5).tolist()
-    latency = np.bincount(table.latency, minlength=5).tolist()
-    slow = latency[FAIL] + latency[TIMEOUT]
-    return {
-        "task_count": len(table),
-        "sufficiency_pass_count": sufficiency[PASS],
-        "sufficiency_fail_count": sufficiency[FAIL],
-        "sufficiency_unavailable_count": sufficiency[UNAVAILABLE] + sufficiency[EXEMPT],
-        "pass_rate": sufficiency[PASS] / len(table) if len(table) else None,
-        "latency_pass_count": latency[PASS],
-        "latency_fail_count": slow,
-        "latency_unavailable_count": latency[UNAVAILABLE] + latency[EXEMPT],
-        "debt_candidate_count": sufficiency[FAIL] + slow,
-        **{f.name: value_of(f, table.column(f.measure), family) for f in figures},
-    }
+def no_results() -> Results:
+    levels, numbers = np.zeros(0, np.uint8), np.zeros(0)
+    return Results(
+        ids=[],
+        case_ids=[],
+        sufficiency=levels,
+        latency=levels,
+        unanswered=np.zeros(0, bool),
+        failing=numbers,
+        overrun=numbers,
+        severity=np.zeros(0, np.int32),
+        measures={},
+    )
 
 
-def summarise_groups(
-    table: Table, figures: Sequence[Figure], family: Family
-) -> dict[str, dict[str, Summary]]:
-    return {
-        name: {value: summarise(table.take(at), figures, family) for value, at in labels.groups()}
-        for name, labels in table.labels.items()
-    }
+def joined(parts: Sequence[Results], rows: Spool | None) -> Results:
+    if not parts:
+        return no_results()
+    names = dict.fromkeys(name for part in parts for name in part.measures)
+    starts = accumulate(map(len, parts), initial=0)
+    case_ids: list[str | None] = []
+    if any(part.case_ids for part in parts):
+        case_ids = [case_id for part in parts for case_id, _ in part.keys()]  # noqa: SIM118
+    return Results(
+        ids=list(chain.from_iterable(part.ids for part in parts)),
+        case_ids=case_ids,
+        sufficiency=np.concatenate([part.sufficiency for part in parts]),
+        latency=np.concatenate([part.latency for part in parts]),
+        unanswered=np.concatenate([part.unanswered for part in parts]),
+        failing=np.concatenate([part.failing for part in parts]),
+        overrun=np.concatenate([part.overrun for part in parts]),
+        severity=np.concatenate([part.severity for part in parts]),
+        measures={name: np.concatenate([part.column(name) for part in parts]) for name in names},
+        labels={name: Labels.joined(p.labels[name] for p in parts) for name in parts[0].labels},
+        calls=_joined_calls(parts),
+        identities=list(chain.from_iterable(part.identities for part in parts)),
+        findings=list(chain.from_iterable(part.findings for part in parts)),
+        rows=rows,
+        worst_rows={
+            start + index: line
+            for start, part in zip(starts, parts, strict=False)
+            for index, line in part.worst_rows.items()
+        },
+    )
 
 
-def value_of(figure: Figure, column: Floats, family: Family) -> float | None:
-    # Sorted, so that the sum does not depend on the order of the input.
-    values = np.sort(column[~np.isnan(column)])
-    if not len(values):
+def _joined_calls(parts: Sequence[Results]) -> Calls | None:
+    calls = [part.calls for part in parts if part.calls]
+    if len(calls) < len(parts):
         return None
-    if figure.statistic == "mean":
-        return float(values.mean())
-    if figure.statistic == "percentile":
-        value = family.percentile_for(figure)(
-            values, np.ones((1, len(values)), np.int32), figure.percent or 0
-        )[0]
-    else:
-        value = values.sum() if figure.statistic == "sum" else values[-1]
-    return int(value) if value.is_integer() and abs(value) < 2**53 else float(value)
+    names = dict.fromkeys(name for each in calls for name in each.measures)
+    return Calls(
+        np.concatenate([each.counts for each in calls]),
+        np.concatenate([each.timed_out for each in calls]),
+        {
+            name: np.concatenate(
+                [each.measures.get(name, np.full(len(each.timed_out), np.nan)) for each in calls]
+            )
+            for name in names
+        },
+    )
+
+
+def results_of(suite: SuiteReport) -> Results:
+    """The columns behind a suite's `tasks`."""
+    return suite.tasks if isinstance(suite.tasks, Results) else no_results()

@@ -3,21 +3,23 @@
 from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import attrs
+import msgspec
 
 from navfit_core.base.errors import InputError, Origin
 from navfit_core.base.structure import keys_of, structure
 from navfit_core.engine.judge import judge
+from navfit_core.engine.task_rows import encoder, make_row
 from navfit_core.engine.workers import Workers
-from navfit_core.model.report import Report, TaskResult
 from navfit_core.model.source import Source
+from navfit_core.model.task_result import TaskResult
 from navfit_core.model.trial import Batch, Trial
 from navfit_core.plugins.config import load_config, read_config
 from navfit_core.plugins.plan import refuse_unknown_keys
 from navfit_core.plugins.rubric import Rubric, make_rubric
-from navfit_core.results.rows import decode_rows, encoder, make_row
+from navfit_core.results.report import Report
 from navfit_core.run.outputs import telling_sinks
 from navfit_core.run.project import Project
 
@@ -48,14 +50,17 @@ class Harness:
     def run(
         self,
         *,
-        baseline: str | PathLike[str] | None = None,
+        baseline: str | PathLike[str] | Literal[False] | None = None,
         jobs: int | None = 1,
         scheduler: str | None = None,
     ) -> Report:
-        """Runs every suite and writes the config's sinks. `jobs=None` goes by the input's size."""
+        """Runs every suite and writes the config's sinks. `jobs=None` goes by the input's size.
+
+        `baseline` is a file or a git revision. By default it is the committed one; False is none.
+        """
         with telling_sinks(sinks := self._project.sinks(), self._project.config):
             return self._project.run(
-                baseline=None if baseline is None else Path(baseline),
+                baseline=Path(baseline) if isinstance(baseline, PathLike) else baseline,
                 sinks=sinks,
                 workers=Workers(jobs=jobs, scheduler=scheduler),
             )
@@ -87,7 +92,7 @@ class Harness:
         batch.source = Source(family=family, settings=rubric.settings, origin=_TASK)
         row = make_row(judge(batch, rubric), 0, rubric)
         try:
-            return TaskResult(decode_rows(encoder.encode(row))[0])
+            return TaskResult(msgspec.json.decode(encoder.encode(row)))
         except (TypeError, RecursionError) as error:
             raise _TASK.error(f"holds data that is not JSON: {error}") from None
 

@@ -13,13 +13,12 @@ from navfit_core.base.errors import InputError, NavfitError, Origin, shown_path
 from navfit_core.base.files import absolute, check_writable, expand, is_stream
 from navfit_core.base.structure import path_fields
 from navfit_core.model.records import Sink
-from navfit_core.model.report import Report
-from navfit_core.plugins.config import Config, SuiteConfig
+from navfit_core.plugins.config import BASELINE_NAME, LEDGER_NAME, Config, SuiteConfig
 from navfit_core.plugins.options import Bound, parameters
 from navfit_core.plugins.plan import Plan, make_plan
 from navfit_core.plugins.registry import Registry
+from navfit_core.results.report import Report
 
-_BESIDE_CONFIG = ("navfit-debt.toml", "navfit-baseline.jsonl")
 _OWN_FOLDER = "navfit-out"
 _WRITTEN = "There is a report, and the other sinks have written it."
 
@@ -110,7 +109,7 @@ def refuse_outside(sink: Bound[Sink], folder: Path, origin: Origin) -> None:
 
 def _named_by_config(config: Config) -> Iterator[Path]:
     yield from config.plugins
-    yield from (config.folder / name for name in _BESIDE_CONFIG)
+    yield from (config.folder / name for name in (LEDGER_NAME, BASELINE_NAME))
     if config.origin.file:
         yield Path(config.origin.file)
     for suite in config.suites:

@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import attrs
 
-from navfit_core.base.errors import Faults, NavfitError, Origin, choices, shown_path
+from navfit_core.base.errors import Faults, Origin, choices, shown_path
 from navfit_core.engine.suite import score_suite
 from navfit_core.engine.workers import Workers
-from navfit_core.gate.ledger import LEDGER_NAME, Ledger, read_ledger
-from navfit_core.gate.verdict import Rules, gated
-from navfit_core.model.records import Scorer, Sink
-from navfit_core.model.report import Report, SuiteReport
-from navfit_core.plugins.config import Config, SuiteConfig, Use
+from navfit_core.gate.ledger import Ledger, read_ledger
+from navfit_core.model.records import Sink
+from navfit_core.model.report import SuiteReport
+from navfit_core.plugins.config import BASELINE_NAME, LEDGER_NAME, Config, SuiteConfig, Use
 from navfit_core.plugins.options import Bound, bind
 from navfit_core.plugins.plan import Plan, make_plan
 from navfit_core.plugins.registry import Registry
+from navfit_core.results.report import Report
+from navfit_core.run.baselines import Baseline, decide_all, read_baseline
 from navfit_core.run.outputs import (
     check_sinks,
     path_of,
@@ -29,8 +31,6 @@ from navfit_core.run.outputs import (
 class Project:
     config: Config
     registry: Registry
-    ledger_path: Path | None
-    """None where no config file is there for a ledger to stand beside."""
     no_exec: bool = False
 
     @classmethod
@@ -42,8 +42,12 @@ class Project:
         for suite in config.suites if no_exec else ():
             if suite.keys.router:
                 raise suite.origin.error("--no-exec refuses live routers", "router")
-        ledger = config.folder / LEDGER_NAME if Path(config.origin.file).is_file() else None
-        return cls(config, Registry(plugins, config.plugins), ledger, no_exec)
+        return cls(config, Registry(plugins, config.plugins), no_exec)
+
+    @property
+    def has_file(self) -> bool:
+        """Whether there is a config file, for a ledger and a baseline to stand beside."""
+        return Path(self.config.origin.file).is_file()
 
     def suites(self, names: Sequence[str] = ()) -> list[SuiteConfig]:
         known = {suite.keys.name: suite for suite in self.config.suites}
@@ -61,7 +65,7 @@ class Project:
         return plans
 
     def ledger(self) -> Ledger | None:
-        return read_ledger(self.ledger_path) if self.ledger_path else None
+        return read_ledger(self.config.folder / LEDGER_NAME) if self.has_file else None
 
     def sinks(self) -> list[Bound[Sink]]:
         origin = self.config.origin
@@ -78,68 +82,84 @@ class Project:
         self,
         *,
         names: Sequence[str] = (),
-        baseline: Path | None = None,
+        baseline: str | Path | Literal[False] | None = None,
         sinks: Sequence[Bound[Sink]] = (),
-        later_sinks: Sequence[Bound[Sink]] = (),
         workers: Workers = Workers(),
         detail: bool = True,
         reuse_capture: bool = False,
     ) -> Report:
-        """Without `detail`, the report has no task rows or provenance unless a sink needs them.
+        """`baseline` is a file or a git revision. None is the committed one, and False is none.
 
-        `later_sinks` are the caller's to write; they are only kept off the inputs.
+        Without `detail`, the report has no task rows or provenance unless a sink needs them.
         """
         plans, ledger = self.plans(names), self.ledger()
-        detail = detail or any(sink.record.needs_tasks for sink in sinks) or baseline is not None
-        check_sinks([*sinks, *later_sinks], self.config, self.registry, plans)
+        check_sinks(sinks, self.config, self.registry, plans)
+        if baseline is None and self.has_file and (self.config.folder / BASELINE_NAME).exists():
+            baseline = self.config.folder / BASELINE_NAME
+        detail = detail or any(sink.record.needs_tasks for sink in sinks)
+        earlier = None
+        if baseline is not None and baseline is not False:
+            earlier = read_baseline(baseline, self.config, plans, self.registry)
+        scored = self.score(
+            [_told_of_baseline(plan, earlier) for plan in plans],
+            sinks=sinks,
+            workers=workers,
+            detail=detail,
+            keep_rows=earlier is not None or ledger is not None,
+            reuse_capture=reuse_capture,
+        )
+        # A failed run that replaced its baseline would pass when it is run again.
+        held = [sink for sink in sinks if baseline and path_of(sink) == Path(baseline).resolve()]
+        if baseline and held:
+            warning = f"{shown_path(baseline)} is the baseline, so {held[0]} was not written"
+            scored[0] = attrs.evolve(scored[0], warnings=[*scored[0].warnings, warning])
+        suites = decide_all(scored, earlier, ledger, self.registry, whole=not names)
+        report = Report(suites, self.provenance(plans, scored, sinks) if detail else {})
+        write_sinks(report, [sink for sink in sinks if sink not in held])
+        return report
+
+    def score(
+        self,
+        plans: Sequence[Plan],
+        *,
+        sinks: Sequence[Bound[Sink]] = (),
+        workers: Workers = Workers(),
+        detail: bool = True,
+        keep_rows: bool = True,
+        reuse_capture: bool = False,
+    ) -> list[SuiteReport]:
+        """The suites before the gate decides. The `sinks` are only kept off the inputs."""
         for plan in (plan for plan in plans if plan.suite.keys.router):
             from navfit_core.live.router import router_of
 
             router_of(plan)  # a typo in the last suite must not cost the first one's capture
-        earlier: dict[str, SuiteReport] = {}
-        dropped: list[SuiteReport] = []
-        if baseline is not None:
-            from navfit_core.gate.baseline import read_baseline
-
-            earlier, dropped = read_baseline(baseline, plans, whole=not names)
         suites = []
         for plan in plans:
-            plan = attrs.evolve(
-                plan, source=attrs.evolve(plan.source, has_baseline=baseline is not None)
-            )
             plan = with_packets(plan, workers, reuse_capture)
-            keep_rows = detail or ledger is not None
-            suite, collected = score_suite(plan, plan.load(), keep_rows=keep_rows, workers=workers)
-            refuse_overwriting([*sinks, *later_sinks], collected.notes.inputs)
+            suite, read = score_suite(
+                plan, plan.load(), keep_rows=detail or keep_rows, workers=workers
+            )
+            refuse_overwriting(sinks, read)
             if detail:
                 from navfit_core.run.provenance import input_digests
 
-                paths = [*plan.named_paths, *sorted(collected.notes.inputs)]
+                paths = [*plan.named_paths, *sorted(read)]
                 suite = attrs.evolve(suite, inputs=input_digests(paths, self.config.folder))
-            if baseline is not None and plan.name not in earlier:
-                suite.warnings.append(
-                    "the baseline does not have this suite, so it excuses nothing"
-                )
-            suites.append(gated(suite, collected, rules_of(plan, ledger), earlier.get(plan.name)))
-        report = Report(
-            [*suites, *dropped], self._provenance(plans, suites, sinks) if detail else {}
-        )
-        # A failed run that replaced its baseline would pass when it is run again.
-        held = [sink for sink in sinks if baseline and path_of(sink) == baseline.resolve()]
-        if baseline and held:
-            suites[0].warnings.append(
-                f"{shown_path(baseline)} is the baseline, so {held[0]} was not written"
-            )
-        write_sinks(report, [sink for sink in sinks if sink not in held])
-        return report
+            suites.append(suite)
+        return suites
 
-    def _provenance(
-        self, plans: list[Plan], suites: list[SuiteReport], sinks: Sequence[Bound[Sink]]
+    def provenance(
+        self, plans: Sequence[Plan], suites: Sequence[SuiteReport], sinks: Sequence[Bound[Sink]]
     ) -> dict[str, object]:
         from navfit_core.run.provenance import provenance
 
         plugins = [plugin for plan in plans for plugin in plan.plugins] + [s.plugin for s in sinks]
         return provenance(self.config.data, self.config.folder, suites, plugins)
+
+
+def _told_of_baseline(plan: Plan, baseline: Baseline | None) -> Plan:
+    compared = baseline is not None and plan.name in baseline.suites
+    return attrs.evolve(plan, source=attrs.evolve(plan.source, has_baseline=compared))
 
 
 def with_packets(plan: Plan, workers: Workers, reuse: bool) -> Plan:
@@ -149,18 +169,3 @@ def with_packets(plan: Plan, workers: Workers, reuse: bool) -> Plan:
     from navfit_core.live.capture import captured
 
     return captured(plan, progress=workers.progress, reuse=reuse)
-
-
-def rules_of(plan: Plan, ledger: Ledger | None) -> Rules:
-    keys, origin = plan.suite.keys, plan.suite.origin
-
-    def spell(name: str) -> str:
-        try:
-            return plan.registry.find(Scorer, name, keys.family, origin).record.name
-        except NavfitError:
-            return name
-
-    required = keys.required_negatives
-    return Rules(
-        gate=keys.gate, required_negatives=required, origin=origin, spell=spell, ledger=ledger
-    )

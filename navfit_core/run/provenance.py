@@ -42,7 +42,7 @@ def provenance(
         "navfit_version": __version__,
         "created_at": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "plugins": [{"distribution": name, "version": version} for name, version in providers],
-        "config_digest": json_digest([data, [suite.scoring for suite in scored]]),
+        "config_digest": json_digest([data, [suite.scoring.named for suite in scored]]),
         "inputs": {path: digest for suite in scored for path, digest in suite.inputs.items()},
         "git": git_state(folder),
     }

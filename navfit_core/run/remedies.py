@@ -1,11 +1,10 @@
 """Merges the self-test's remedies into a suite's own keys, so that they can be pasted."""
 
-import json
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import tomli
+import tomlkit
 
 
 def remedied(table: Mapping[str, Any], remedies: Iterable[str]) -> list[str]:
@@ -13,7 +12,18 @@ def remedied(table: Mapping[str, Any], remedies: Iterable[str]) -> list[str]:
     merged = dict(table)
     for remedy in remedies:
         merged = _merged(merged, tomli.loads(remedy))
-    return [f"{key} = {_inline(value)}" for key, value in merged.items() if value != table.get(key)]
+    changed = {key: value for key, value in merged.items() if value != table.get(key)}
+    return [f"{key} = {_inline(value).as_string()}" for key, value in changed.items()]
+
+
+def _inline(value: Any) -> Any:
+    if isinstance(value, dict):
+        (table := tomlkit.inline_table()).update({key: _inline(v) for key, v in value.items()})
+        return table
+    if isinstance(value, list):
+        (array := tomlkit.array()).extend(map(_inline, value))
+        return array
+    return tomlkit.item(value)
 
 
 def _merged(own: Any, added: Any) -> Any:
@@ -30,13 +40,3 @@ def _merged(own: Any, added: Any) -> Any:
 
 def _name(use: Any) -> str:
     return str(use.get("use", use) if isinstance(use, dict) else use)
-
-
-def _inline(value: Any) -> str:
-    if isinstance(value, dict):
-        keys = (key if re.fullmatch(r"[\w-]+", key, re.ASCII) else _inline(key) for key in value)
-        pairs = (f"{key} = {_inline(v)}" for key, v in zip(keys, value.values(), strict=True))
-        return f"{{ {', '.join(pairs)} }}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_inline, value))}]"
-    return json.dumps(value, ensure_ascii=False, default=str)

@@ -1,19 +1,25 @@
 """Plants a family's defects in the user's own suite, to show that the gate can fail."""
 
+import heapq
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from string import Template
 from typing import Literal
+from zlib import crc32
 
 import attrs
 
 from navfit_core.base.text import listed
 from navfit_core.engine.suite import score_suite
-from navfit_core.gate.verdict import Rules, gated
+from navfit_core.gate.ledger import Ledger
+from navfit_core.gate.verdict import decide
 from navfit_core.model.family import Defect
 from navfit_core.model.report import SuiteReport
 from navfit_core.model.trial import Batch, Notes, Trial
 from navfit_core.plugins.plan import Plan
+
+SAMPLE_SIZE = 1000
+"""The most tasks that are spoilt."""
 
 
 @attrs.frozen(kw_only=True)
@@ -29,30 +35,33 @@ class Planting:
     remedy: str | None = None
 
 
-def plant_all(plan: Plan, rules: Rules) -> list[Planting]:
+def plant_all(plan: Plan, ledger: Ledger | None) -> list[Planting]:
     """Empty where there is nothing to spoil: no passing task, or a suite of planted cases."""
-    batches = [plan.read(item) for item in plan.load()]
-    if any(batch.case for batch in batches):
-        return []
-    loaded = Notes()
-    for batch in batches:
+    family, loaded = plan.rubric.family, Notes()
+    # A family that reads its tasks together may ask for some by name, so all of them stay.
+    whole = family.additions is not None and family.additions_read_tasks
+    trials: list[Trial] = []
+    for batch in map(plan.read, plan.load()):
+        if batch.case:
+            return []
         loaded.merge(batch.notes)
-    trials = [trial for batch in batches for trial in batch.trials]
+        trials += batch.trials
+        if not whole and len(trials) > 10 * SAMPLE_SIZE:
+            trials = _sampled(trials)
+    sample = _sampled(trials)
+    trials = trials if whole else sample
 
     def run(some: Sequence[Trial], baseline: SuiteReport | None) -> SuiteReport:
-        suite, collected = score_suite(plan, _batches(some, loaded))
-        return gated(suite, collected, rules, baseline or suite)
+        suite, _ = score_suite(plan, _batches(some, loaded))
+        return decide(suite, family, baseline=baseline or suite, ledger=ledger)
 
     clean = run(trials, None)
-    judgements = clean.scoring.judgements
-    passing = {
-        row["task_id"] for row in clean.tasks if row["sufficiency_status"] == "pass" or judgements
-    }
-    targets = [t for t in trials if t.task.task_id in passing and t.packet is not None]
+    passing = {task["task_id"] for task in clean.tasks if task.passed or clean.scoring.judgements}
+    targets = [t for t in sample if t.task.task_id in passing and t.packet is not None]
     plantings = []
-    for defect in plan.rubric.family.defects if targets else ():
+    for defect in family.defects if targets else ():
         with plan.rubric.plugin.blamed(f"defect {defect.name!r}"):
-            spoilt = {id(t): new for t in targets if (new := defect.spoil(t, trials)) is not None}
+            spoilt = {id(t): new for t in targets if (new := defect.spoil(t, sample)) is not None}
             remedy = defect.remedy(targets) if defect.remedy and spoilt else ""
         if not spoilt:
             plantings.append(
@@ -64,6 +73,13 @@ def plant_all(plan: Plan, rules: Rules) -> list[Planting]:
         remedy = Template(remedy).safe_substitute(clean.summary)
         plantings.append(_outcome(defect, planted, clean, suite, remedy))
     return plantings
+
+
+def _sampled(trials: list[Trial]) -> list[Trial]:
+    """The trials of the tasks whose ids hash lowest, which are the same in any order of input."""
+    ids = {trial.task.task_id for trial in trials}
+    chosen = set(heapq.nsmallest(SAMPLE_SIZE, ids, key=lambda id_: (crc32(id_.encode()), id_)))
+    return [trial for trial in trials if trial.task.task_id in chosen]
 
 
 def _batches(trials: Sequence[Trial], loaded: Notes) -> Iterator[Batch]:
@@ -83,8 +99,8 @@ def _outcome(
 ) -> Planting:
     caught, reasons = set(), []
     for row in (row for row in suite.tasks if row["task_id"] in planted):
-        faults = [finding for finding in row["findings"] if finding["status"] != "warning"]
-        kinds = [fault["kind"] for fault in faults] or ["evidence_lost"]
+        findings = [finding for finding in row["findings"] if finding["status"] != "warning"]
+        kinds = [finding["kind"] for finding in findings] or ["evidence_lost"]
         right = [kind for kind in kinds if kind in (defect.kinds or [kind])]
         if right and row["fails_run"]:
             caught.add(row["task_id"])

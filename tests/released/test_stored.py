@@ -47,3 +47,16 @@ def test_records_still_verify_under_a_later_version(navfit, monkeypatch):
     result = navfit("verify", "records")
     assert (result.status, result.out.count("matches")) == (0, 4)
     assert "other versions" in result.err
+
+
+def test_a_ledger_is_upgraded(navfit):
+    assert "1 debt accepted (0 new" in navfit("accept", "-s", "recorded").out
+    assert "format = 2" in Path("navfit-debt.toml").read_text()
+    assert navfit("run", "-s", "recorded", "--no-baseline").status == 0
+
+
+def test_an_edited_record_of_an_earlier_format_is_still_caught(navfit):
+    path = Path("records/board.json")
+    path.write_text(path.read_text().replace('_fail_count": 1', '_fail_count": 0'))
+    result = navfit("verify", "records")
+    assert result.status == 1 and "board.json: differs in" in result.out

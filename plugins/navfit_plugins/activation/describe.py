@@ -24,6 +24,7 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
         TOKENS: tokens_of(trial),
         "distractor_count": task.distractor_count,
         "packet_distractor_count": packet and packet.distractor_count,
+        "asked": _asked(trial, reading),
         "gold_found": sorted(reading.recalled) if reading else [],
         "gold_missing": sorted(reading.gold - reading.recalled) if reading else [],
         "poison_found": sorted(reading.poison_hits) if reading else [],
@@ -34,6 +35,14 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
         "kinds": _kinds(reading) if reading else {},
         "columns": {name: _cell(each, trial) for name, each in trial.measures["readings"].items()},
     }
+
+
+def _asked(trial: Trial, reading: Reading | None) -> dict[str, int | None]:
+    """What the fixture asks, as findings name it. Gold that was brought has the rank 1."""
+    task, recalled = trial.task, reading.recalled if reading else ()
+    unranked = [*map(task.corpus.ref, task.poison), *task.must_include, *task.must_exclude]
+    gold = {key: 1 if task.corpus.ref(key) in recalled else None for key in task.gold}
+    return dict.fromkeys(unranked) | gold
 
 
 def _reasons(findings: Sequence[Finding]) -> list[str]:

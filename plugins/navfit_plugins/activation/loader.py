@@ -44,6 +44,7 @@ def activation(source: Source) -> Iterator[Batch]:
     corpora = _corpora(fixtures, thresholds, source, notes)
     packets = _packets(fixtures, source, notes)
     notes.details["thresholds"] = thresholds.in_force()
+    notes.settings["thresholds"] = thresholds.in_force()
     trials = []
     for case_id, (fixture, origin) in fixtures.items():
         corpus = corpora[fixture.distractor_count]

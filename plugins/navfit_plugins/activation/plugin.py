@@ -1,9 +1,8 @@
 from collections.abc import Iterator
 
 from navfit_core import Loader, Policy, Scorer, hookimpl
-from navfit_core.kit import Family, nearest_rank
-from navfit_plugins.activation.compare import compare
-from navfit_plugins.activation.conclude import conclude
+from navfit_core.kit import Family, View
+from navfit_plugins.activation.additions import additions
 from navfit_plugins.activation.defects import DEFECTS
 from navfit_plugins.activation.describe import describe, explain, hint
 from navfit_plugins.activation.drawing import overview
@@ -28,16 +27,18 @@ def navfit_families() -> Iterator[Family]:
         policies=[policy.name for policy in POLICIES],
         guards=GUARDS,
         without_packet=without_packet,
-        percentile=nearest_rank,
+        needs_every_packet=True,
         describe=describe,
         identity=lambda trial: fixture_row(trial.task),
-        debt_fields={"sufficiency": ("reasons", "gold_missing", "poison_found")},
-        conclude=conclude,
-        compare=compare,
+        asks=lambda row: row.get("asked", {}),
+        additions=additions,
         defects=DEFECTS,
-        explain=explain,
-        hint=hint,
-        overview=overview,
+        view=View(
+            debt_fields={"sufficiency": ("reasons", "gold_missing", "poison_found")},
+            explain=explain,
+            hint=hint,
+            overview=overview,
+        ),
     )
 
 

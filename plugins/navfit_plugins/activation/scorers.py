@@ -13,6 +13,7 @@ from navfit_plugins.activation.settings import FILE_KEYS, NEED_UNIT_PARENTS, Act
 MEASURES: dict[str, Callable[[Reading], float | None]] = {
     "recall": lambda reading: reading.recall,
     "precision": lambda reading: reading.precision,
+    "delivers": lambda reading: int(reading.precision is not None),
     "gold_hits": lambda reading: len(reading.recalled),
     "gold_total": lambda reading: len(reading.gold),
     "poison_hits": lambda reading: len(reading.poison_hits),
@@ -74,6 +75,9 @@ SCORER = Scorer(
     activation,
     evidence=["readings"],
     figures=[
+        Figure("recall", "recall", share=True),
+        Figure("precision", "precision", share=True, given="delivers"),
+        Figure("delivering_count", "delivers", "sum", better="neither"),
         Figure("gold_hits", "gold_hits", "sum"),
         Figure("gold_total", "gold_total", "sum", better="neither"),
         Figure("poison_hits", "poison_hits", "sum", better="lower"),

@@ -8,7 +8,7 @@ import attrs
 from navfit_core import Finding, Trial
 from navfit_core.kit import Row, listed, shown_number
 from navfit_plugins.discovery.policies import status_of, without_packet
-from navfit_plugins.discovery.reading import Reading, Sighting
+from navfit_plugins.discovery.reading import METRICS, Reading, Sighting
 
 
 def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
@@ -31,6 +31,21 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
         "reasons": [finding.kind for finding in found if finding.status == "fail"],
         "entities": [_entity(each, reading) for each in reading.sightings] if reading else [],
     }
+
+
+def asks(row: Row) -> dict[str, int | None]:
+    return {each["label"]: each["rank"] for each in row.get("entities", ())}
+
+
+def evidence(row: Row) -> Iterator[str]:
+    """Withdrawing an observation, a measurement or a test must not make a failure go away."""
+    for digest in (row.get("tests") or {}).get("name_digests", ()):
+        yield f"the test whose name has the digest {digest[:8]}"
+    if row.get("stage"):
+        yield f"the observation at {row['stage']}"
+        yield from (name for name in METRICS if name != "firstRank" and row.get(name) is not None)
+        if row["cache"] != "uncontrolled" and row.get("latencyMs") is not None:
+            yield "a timing with a controlled cache"
 
 
 def _entity(sighting: Sighting, reading: Reading) -> dict[str, Any]:

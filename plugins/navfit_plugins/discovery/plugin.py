@@ -1,15 +1,15 @@
 from collections.abc import Iterator
 
 from navfit_core import Loader, Policy, Scorer, hookimpl
-from navfit_core.kit import Family, nearest_rank
-from navfit_plugins.discovery.baseline import read_baseline
-from navfit_plugins.discovery.compare import compare
-from navfit_plugins.discovery.conclude import conclude
+from navfit_core.kit import Family, View
+from navfit_plugins.discovery.additions import additions
+from navfit_plugins.discovery.conditions import comparison_notes
 from navfit_plugins.discovery.defects import DEFECTS
-from navfit_plugins.discovery.describe import describe, explain, hint
+from navfit_plugins.discovery.describe import asks, describe, evidence, explain, hint
 from navfit_plugins.discovery.drawing import overview
 from navfit_plugins.discovery.loader import discovery
 from navfit_plugins.discovery.model import DiscoveryPacket, DiscoveryTask
+from navfit_plugins.discovery.openmapx_report import read_report
 from navfit_plugins.discovery.policies import GUARDS, POLICIES, without_packet
 from navfit_plugins.discovery.scorers import SCORER
 from navfit_plugins.discovery.settings import DiscoverySettings
@@ -29,17 +29,19 @@ def navfit_families() -> Iterator[Family]:
         guards=GUARDS,
         without_packet=without_packet,
         labels=("kind", "layer"),
-        percentile=nearest_rank,
         describe=describe,
-        debt_fields={"sufficiency": ("layer", "kind")},
-        conclude=conclude,
-        compare=compare,
-        baseline_excuses=False,
-        read_baseline=read_baseline,
+        asks=asks,
+        evidence=evidence,
+        additions=additions,
+        comparison_notes=comparison_notes,
+        other_report=read_report,
         defects=DEFECTS,
-        explain=explain,
-        hint=hint,
-        overview=overview,
+        view=View(
+            debt_fields={"sufficiency": ("layer", "kind")},
+            explain=explain,
+            hint=hint,
+            overview=overview,
+        ),
     )
 
 

@@ -53,6 +53,7 @@ SCORER = Scorer(
     discovery,
     evidence=["reading"],
     figures=[
+        *(Figure(name, name, share=True) for name in ("recall", *RANKING)),
         Figure("max_firstRank", "firstRank", "max", better="neither"),
         *(
             Figure(name, name, "sum", better="lower")

@@ -63,6 +63,13 @@ def identity(trial: Trial) -> object:
     return grades, asked, float(task.latency_budget_ms), task.task_prompt
 
 
+def asks(row: Row) -> dict[str, int | None]:
+    """Each expected id with its rank, and the scent terms and the forbidden routes."""
+    unranked = dict.fromkeys([*row["scent_terms"], *row["forbidden_first_routes"]])
+    ranks: dict[str, int | None] = row["expected_ranks"]
+    return unranked | ranks
+
+
 def explain(row: Row) -> Iterator[tuple[str, str]]:
     if row["task_prompt"]:
         yield "prompt", row["task_prompt"]

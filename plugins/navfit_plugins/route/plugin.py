@@ -2,10 +2,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from navfit_core import Loader, Policy, Scorer, hookimpl
-from navfit_core.kit import Family, Live, nearest_rank
-from navfit_plugins.route.conclude import conclude
+from navfit_core.kit import Family, Live, View
+from navfit_plugins.route.additions import additions
 from navfit_plugins.route.defects import DEFECTS
-from navfit_plugins.route.describe import describe, explain, hint, identity
+from navfit_plugins.route.describe import asks, describe, explain, hint, identity
 from navfit_plugins.route.metrics.ranked import METRICS
 from navfit_plugins.route.metrics.scorers import SCORERS
 from navfit_plugins.route.model import RoutePacket, RouteTask
@@ -28,24 +28,31 @@ def navfit_families() -> Iterator[Family]:
         packet=RoutePacket,
         settings=RouteSettings,
         loaders=("cases", "transcripts", "beir", "trec", "rows"),
-        scorers=[scorer.name for scorer in SCORERS],
+        # RR, since recall and precision alone cannot see a ranking turned upside down.
+        scorers=[*(scorer.name for scorer in SCORERS), "RR"],
+        decide_on=("nDCG@10",),
         policies=("timeout", "error", "ids", "scent", "first_route", "budget"),
         guards=GUARDS,
         labels=("route_type",),
-        percentile=nearest_rank,
         markers={
             "missing_stable_id_rejected": ["missing_id"],
             "forbidden_first_route_rejected": ["forbidden_route"],
         },
         describe=describe,
         identity=identity,
-        debt_fields={
-            "sufficiency": ("missing_expected_artifacts", "forbidden_first_route_hits"),
-            "latency": ("wall_ms", "latency_budget_ms"),
-        },
-        conclude=conclude,
-        conclude_needs_tasks=False,
+        asks=asks,
+        additions=additions,
+        additions_read_tasks=False,
         defects=DEFECTS,
+        view=View(
+            debt_fields={
+                "sufficiency": ("missing_expected_artifacts", "forbidden_first_route_hits"),
+                "latency": ("wall_ms", "latency_budget_ms"),
+            },
+            explain=explain,
+            hint=hint,
+            remark=remark,
+        ),
         live=Live(
             request=_request,
             packet=lambda ids: {"selected_artifacts": ids},
@@ -53,9 +60,6 @@ def navfit_families() -> Iterator[Family]:
                 {"timed_out": True} if timed_out else {"error": message}
             ),
         ),
-        explain=explain,
-        hint=hint,
-        remark=remark,
     )
 
 

@@ -89,7 +89,11 @@ def _blocks(report: Report) -> Iterator[str]:
 def _suite(suite: SuiteReport) -> Iterator[str]:
     tasks = counted(suite.summary["task_count"], "task")
     yield f"### {_MARKS[suite.verdict]} {_code(suite.name)}, {tasks}"
-    notes = [f"{_CHECKS[check.passed]} {_text(check.message)}" for check in suite.checks]
+    notes = [f"⚠️ {_text(outages)}"] if (outages := wording.outages(suite)) else []
+    for check in suite.checks:
+        notes.append(f"{'⚠️' if check.undecided else _CHECKS[check.passed]} {_text(check.message)}")
+    if gains := wording.gains(suite):
+        notes.append(f"📈 {_text(gains)}")
     if suite.ledger and suite.ledger.paid:
         notes += [f"✅ Paid: {_text(listed(suite.ledger.paid))}; run `navfit accept`"]
     notes += [f"📉 {_text(loss)}" for loss in list(wording.hidden_losses(suite))[:_MOST_ROWS]]

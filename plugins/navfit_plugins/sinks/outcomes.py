@@ -32,34 +32,29 @@ def outcomes(suite: SuiteReport) -> Iterator[Outcome]:
     """Some outcome is `failed` exactly when the suite's verdict fails the run."""
     yield from _cases(suite) if suite.cases else _tasks(suite)
     for check in suite.checks:
-        status: Status = "skipped" if check.passed is None else _status(check.passed, suite)
-        yield Outcome("gate", check.name, status, check.message, "gate")
-    if suite.verdict == "no_verdict":
-        message = "; ".join(["evidence is missing, so there is no verdict", *suite.warnings])
-        yield Outcome("gate", "verdict", "failed", message, "no_verdict")
-    elif suite.verdict == "measured":
+        status: Status = "skipped" if check.passed is None else _status(check.passed)
+        kind = "no_verdict" if check.undecided else "gate"
+        yield Outcome("gate", check.name, status, check.message, kind)
+    if suite.verdict == "measured":
         yield Outcome("gate", "verdict", "skipped", "nothing was gated", "measured")
 
 
-def _status(passed: bool, suite: SuiteReport) -> Status:
-    # `navfit compare` gates on regressions alone, whatever else the stored report holds.
-    return "passed" if passed else "excused" if suite.verdict in ("pass", "measured") else "failed"
+def _status(passed: bool) -> Status:
+    return "passed" if passed else "failed"
 
 
 def _cases(suite: SuiteReport) -> Iterator[Outcome]:
     for case in suite.cases:
-        status, evidence = _status(case.observed_ok, suite), "\n".join(case.failed_checks)
+        status, evidence = _status(case.observed_ok), "\n".join(case.failed_checks)
         yield Outcome("cases", case.case_id, status, case.reason, "case", evidence)
 
 
 def _tasks(suite: SuiteReport) -> Iterator[Outcome]:
-    changes = wording.changes_by_task(suite)
     hints = {(failure.case_id, failure.task_id): failure.hint for failure in suite.failures}
     failed = 0
     for row in suite.tasks:
-        key = wording.task_key(row)
-        change, status = changes.pop(key, None), _task_status(row, suite)
-        message = "" if status == "passed" else wording.reason(row, change)
+        key, change, status = row.key, row.change, _task_status(row)
+        message = "" if status == "passed" else row.reason
         failed += status == "failed"
         explained = status == "failed" and (failed <= _MOST_EXPLAINED or key in hints)
         time = row.get("wall_ms")
@@ -72,14 +67,20 @@ def _tasks(suite: SuiteReport) -> Iterator[Outcome]:
             _evidence(row, suite, hints.get(key)) if explained else "",
             time / 1000 if isinstance(time, int | float) else None,
         )
-    for absent in changes.values():
+    for absent in wording.departed(suite):
         name = wording.task_name(absent.case_id, absent.task_id)
-        yield Outcome("tasks", name, _status(False, suite), absent.reason, absent.change)
+        yield Outcome(
+            "tasks",
+            name,
+            "failed" if absent.regression else "skipped",
+            absent.reason,
+            absent.change,
+        )
 
 
-def _task_status(row: Row, suite: SuiteReport) -> Status:
+def _task_status(row: Row) -> Status:
     if row.get("fails_run"):
-        return _status(False, suite)
+        return "failed"
     statuses: dict[str, Status] = {"pass": "passed", "fail": "excused", "unavailable": "skipped"}
     return statuses[row["sufficiency_status"]]
 

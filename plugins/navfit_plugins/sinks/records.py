@@ -10,7 +10,7 @@ import msgspec
 from navfit_core import Report, SuiteReport
 from navfit_core.kit import atomic_write
 
-RECORDS_FORMAT = 1
+RECORDS_FORMAT = 2
 
 _CASE_FIELDS = (
     "case_id",

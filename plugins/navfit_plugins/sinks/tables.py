@@ -44,6 +44,7 @@ def _rows(report: Report) -> Iterator[Row]:
     version = report.format
     for suite in report.suites:
         own = {"format": version, "suite": suite.name}
+        row: Row
         for row in suite.tasks:
             if "format" in row or "suite" in row:  # a user's label of that name
                 row = {f"task.{name}" if name in own else name: v for name, v in row.items()}

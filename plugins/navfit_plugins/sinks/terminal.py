@@ -39,8 +39,10 @@ def _suite(suite: SuiteReport, most: int) -> Iterator[str]:
     if remark := wording.remark(suite):
         yield f"  {_clipped(remark, 4)}"
     for check in suite.checks:
-        mark, colour = _MARKS[check.passed]
+        mark, colour = ("??  ", "yellow") if check.undecided else _MARKS[check.passed]
         yield f"  {click.style(mark, fg=colour)} {_clipped(check.message, 4)}"
+    if gains := wording.gains(suite):
+        yield f"  {click.style('good', fg='green')} {_clipped(gains)}"
     if suite.ledger and suite.ledger.paid:
         paid = f"{listed(suite.ledger.paid, 3)}; `navfit accept` updates the ledger"
         yield f"  {click.style('paid', fg='green')} {printable(paid)}"
@@ -151,10 +153,12 @@ def _comparison(suite: SuiteReport) -> Iterator[str]:
     assert suite.comparison
     if rival := wording.rival(suite):
         yield _clipped(f"  {'against':12} {rival}")
+    if outages := wording.outages(suite):
+        yield click.style(_clipped(f"  {'errors':12} {outages}"), fg="yellow")
     yield f"  {'tasks':12} {wording.change_counts(suite.comparison)}"
     shifts = wording.shifts(suite)
     words = {"worse": "WORSE", "no clear change": ""}
-    untold = {each.outcome for each in shifts} - {""} == {wording.TOO_FEW}
+    untold = {each.outcome for each in shifts} - {"", "no clear change"} == {wording.TOO_FEW}
     words |= {wording.TOO_FEW: ""} if untold else {}
     rows = [[each.figure, *each.cells, words.get(each.outcome, each.outcome)] for each in shifts]
     yield from _table([["", *wording.SHIFT_HEADS, ""], *rows]) if rows else ()

@@ -6,9 +6,18 @@ from typing import Any
 import attrs
 
 from navfit_core import Report, SuiteReport
-from navfit_core.kit import Change, Comparison, Difference, Row, listed, printable, shown_number
+from navfit_core.kit import (
+    Change,
+    Comparison,
+    Difference,
+    Row,
+    counted,
+    listed,
+    printable,
+    shown_number,
+)
 
-CENSORED = "falls among failed routes"
+CENSORED = "falls among failures"
 STATUSES = ("pass", "fail", "unavailable")
 SHIFT_HEADS = ("before", "after", "change", "95% interval", "win/loss/tie", "p")
 TOO_FEW = "too few tasks to tell"
@@ -22,8 +31,6 @@ _OUTCOMES = {
     "no_clear_change": "no clear change",
     "too_few_tasks": TOO_FEW,
 }
-
-TaskKey = tuple[str | None, str]
 
 
 def readable(text: object) -> str:
@@ -43,8 +50,8 @@ def conclusion(report: Report) -> str:
     return {
         "pass": "",
         "fail": names,
-        "no_verdict": f"evidence is missing in {names}",
-        "measured": "nothing was gated; add a [suite.gate] bound or a --baseline",
+        "no_verdict": f"the evidence cannot tell in {names}",
+        "measured": "nothing was gated; run `navfit accept`, or add a [suite.gate] bound",
     }[report.verdict]
 
 
@@ -88,7 +95,7 @@ def is_idle_count(summary: Mapping[str, Any], name: str) -> bool:
 
 
 def remark(suite: SuiteReport) -> str | None:
-    return suite.definition.remark(suite) if suite.definition else None
+    return suite.view.remark(suite)
 
 
 def is_censored(summary: Mapping[str, Any], name: str) -> bool:
@@ -146,17 +153,15 @@ def _interval(each: Difference) -> str:
     return " to ".join(map(signed, ends))
 
 
-def shift(each: Difference, summary: Mapping[str, Any], censored_before: bool = False) -> Shift:
-    """`summary` is that of the suite, or of the slice, after the change."""
-    censored_after = is_censored(summary, each.figure)
-    censored, p_value = censored_before or censored_after, each.p_corrected
+def shift(each: Difference) -> Shift:
+    censored, p_value = each.censored_before or each.censored_after, each.p_corrected
     return Shift(
         figure=each.figure,
-        before=CENSORED if censored_before else shown_number(each.before),
-        after=CENSORED if censored_after else shown_number(each.after),
+        before=CENSORED if each.censored_before else shown_number(each.before),
+        after=CENSORED if each.censored_after else shown_number(each.after),
         change="" if censored or each.difference is None else signed(each.difference),
         interval="" if censored else _interval(each),
-        record=f"{each.wins}/{each.losses}/{each.ties}",
+        record=f"{each.wins}/{each.losses}/{each.ties}" if each.task_count else "",
         p_value="" if p_value is None else f"{p_value:.4f}",
         outcome=_OUTCOMES.get(each.outcome or "", ""),
         source=None if censored else each,
@@ -166,17 +171,13 @@ def shift(each: Difference, summary: Mapping[str, Any], censored_before: bool = 
 def shifts(suite: SuiteReport) -> list[Shift]:
     if not suite.comparison:
         return []
-    censored = suite.comparison.details.get("censored_before", ())
-    return [shift(d, suite.summary, d.figure in censored) for d in suite.comparison.differences]
+    return list(map(shift, suite.comparison.differences))
 
 
 def slice_shifts(suite: SuiteReport) -> dict[str, dict[str, list[Shift]]]:
     slices = suite.comparison.slices if suite.comparison else {}
     return {
-        label: {
-            value: [shift(each, suite.groups.get(label, {}).get(value, {})) for each in differences]
-            for value, differences in values.items()
-        }
+        label: {value: list(map(shift, differences)) for value, differences in values.items()}
         for label, values in slices.items()
     }
 
@@ -212,37 +213,53 @@ def rival(suite: SuiteReport) -> str | None:
     return name if name and name != suite.name else None
 
 
-def changes_by_task(suite: SuiteReport) -> dict[TaskKey, Change]:
-    changes = suite.comparison.changes if suite.comparison else ()
-    return {(change.case_id, change.task_id): change for change in changes}
+def departed(suite: SuiteReport) -> list[Change]:
+    """The tasks that only the baseline has."""
+    changes = suite.comparison.changes if suite.comparison else []
+    gone = [change for change in changes if change.change in ("absent", "retired")]
+    here = {task.key for task in suite.tasks} if gone else set()
+    return [change for change in gone if (change.case_id, change.task_id) not in here]
 
 
-def task_key(row: Row) -> TaskKey:
-    return row.get("case_id"), row["task_id"]
+def outages(suite: SuiteReport) -> str | None:
+    """Said before any figure, since a router that is down looks like one that ranks badly."""
+    if not (comparison := suite.comparison):
+        return None
+    sides = [
+        (comparison.unanswered_before, rival(suite) or "the baseline"),
+        (comparison.unanswered_after, suite.name if rival(suite) else "this run"),
+    ]
+    words = [f"{counted(count, 'task')} of {side}" for count, side in sides if count]
+    return f"an error, a timeout or no packet in {' and '.join(words)}" if words else None
+
+
+def gains(suite: SuiteReport) -> str | None:
+    """How a run that regressed nowhere beats its baseline."""
+    comparison = suite.comparison
+    if comparison is None or suite.verdict != "pass":
+        return None
+    words = []
+    if (fixed := comparison.counts.get("fixed")) and not suite.scoring.judgements:
+        words.append(f"{fixed:,} fixed")
+    for each in comparison.differences:
+        if each.figure == comparison.deciding and each.fall < 0:
+            words.append(f"{each.figure} {shown_number(each.before)} → {shown_number(each.after)}")
+    if not words:
+        return None
+    if rival(suite):
+        return f"beats {rival(suite)}: {', '.join(words)}"
+    return f"beats the baseline: {', '.join(words)}; `navfit accept` keeps the gain"
 
 
 def task_name(case_id: str | None, task_id: str) -> str:
     return f"{case_id}/{task_id}" if case_id else task_id
 
 
-def faults(row: Row) -> list[dict[str, Any]]:
-    """The findings that keep a task from being sufficient, failures first."""
-    found = [f for f in row["findings"] if f["axis"] == "sufficiency" and f["status"] != "warning"]
-    return sorted(found, key=lambda finding: finding["status"] not in ("fail", "timeout"))
-
-
 def explanation(row: Row, suite: SuiteReport) -> list[tuple[str, list[str]]]:
     """The family's evidence by heading. A line with no heading continues the one before."""
     parts: list[tuple[str, list[str]]] = []
-    for heading, text in suite.definition.explain(row) if suite.definition else ():
+    for heading, text in suite.view.explain(row):
         if heading or not parts:
             parts.append((heading, []))
         parts[-1][1].append(str(text))
     return parts
-
-
-def reason(row: Row, change: Change | None = None) -> str:
-    """Why a task regressed or, failing that, why it is not sufficient."""
-    if change and change.regression:
-        return f"{change.reason} ({change.change.replace('_', ' ')})"
-    return "; ".join(finding["message"] for finding in faults(row))

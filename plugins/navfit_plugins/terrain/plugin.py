@@ -1,9 +1,8 @@
 from collections.abc import Iterator
 
 from navfit_core import Loader, Policy, Scorer, hookimpl
-from navfit_core.kit import Family, interpolated, nearest_rank
-from navfit_plugins.terrain.compare import compare
-from navfit_plugins.terrain.conclude import conclude
+from navfit_core.kit import Family, View
+from navfit_plugins.terrain.additions import additions
 from navfit_plugins.terrain.defects import DEFECTS
 from navfit_plugins.terrain.describe import describe, explain, hint, identity
 from navfit_plugins.terrain.drawing import draw, overview
@@ -30,19 +29,18 @@ def navfit_families() -> Iterator[Family]:
         guards=GUARDS,
         labels=("block", "bucket", "cost_model"),
         blocks="block",
-        percentile=interpolated,
-        latency_percentile=nearest_rank,
         describe=describe,
         identity=identity,
-        debt_fields={"sufficiency": ("regret", "fault_index", "fault_cell")},
-        conclude=conclude,
-        compare=compare,
+        additions=additions,
         defects=DEFECTS,
+        view=View(
+            debt_fields={"sufficiency": ("regret", "fault_index", "fault_cell")},
+            explain=explain,
+            hint=hint,
+            draw=draw,
+            overview=overview,
+        ),
         live=LIVE,
-        explain=explain,
-        hint=hint,
-        draw=draw,
-        overview=overview,
     )
 
 

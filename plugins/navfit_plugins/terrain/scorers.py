@@ -61,16 +61,25 @@ def wall_ms(batch: Batch) -> dict[str, Any]:
     return {"wall_ms": [trial.packet and trial.packet.wall_ms for trial in batch.trials]}
 
 
-REGRET_FIGURES = (
-    Figure("cost_regret_median", "regret", "percentile", 50, better="lower"),
-    Figure("cost_regret_p90", "regret", "percentile", 90, better="lower"),
+REGRET_FIGURES = tuple(
+    Figure(
+        name,
+        "regret",
+        "percentile",
+        percent,
+        better="lower",
+        method="interpolated",
+        penalised_unless="valid_path",
+    )
+    for name, percent in (("cost_regret_median", 50), ("cost_regret_p90", 90))
 )
 SCORERS = (
     Scorer(
         "regret",
         regret,
         figures=[
-            Figure("optimal_rate", "optimal"),
+            Figure("optimal_rate", "optimal", share=True),
+            Figure("spl", "spl", share=True),
             *REGRET_FIGURES,
             Figure("optimality_ratio", "optimality_ratio", better="lower", given="valid_path"),
             Figure(
@@ -87,9 +96,9 @@ SCORERS = (
         validity,
         figures=[
             Figure("scored_count", "scored", "sum", better="neither"),
-            Figure("success_rate", "success"),
+            Figure("success_rate", "success", share=True),
             Figure("obstacle_violation_rate", "obstacle_violation", better="lower"),
-            Figure("valid_rate", "valid_path"),
+            Figure("valid_rate", "valid_path", share=True),
             Figure("n_path_valid", "valid_path", "sum"),
         ],
         evidence=["cells", "path_cost", "optimal_cost", "assessment"],

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from navfit_core import Loader, Policy, Scorer, hookimpl
-from navfit_core.kit import Family, nearest_rank
+from navfit_core.kit import Family, View
 from navfit_plugins.trajectory.defects import DEFECTS
 from navfit_plugins.trajectory.describe import describe, explain, hint, identity, remark
 from navfit_plugins.trajectory.drawing import draw
@@ -25,15 +25,16 @@ def navfit_families() -> Iterator[Family]:
         guards=GUARDS,
         without_packet=without_packet,
         repeats=True,
-        percentile=nearest_rank,
         describe=describe,
         identity=identity,
-        debt_fields={"sufficiency": ("if_score", "steps", "keepouts")},
         defects=DEFECTS,
-        explain=explain,
-        hint=hint,
-        remark=remark,
-        draw=draw,
+        view=View(
+            debt_fields={"sufficiency": ("if_score", "steps", "keepouts")},
+            explain=explain,
+            hint=hint,
+            remark=remark,
+            draw=draw,
+        ),
     )
 
 

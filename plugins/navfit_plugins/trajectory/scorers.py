@@ -95,7 +95,8 @@ SCORERS = (
         "path_fidelity",
         path_fidelity,
         figures=[
-            Figure("success_rate", "success"),
+            Figure("success_rate", "success", share=True),
+            *(Figure(name, name, share=True) for name in ("oracle_success", "spl", "ndtw", "sdtw")),
             *(
                 Figure(name, name, better="lower")
                 for name in attrs.fields_dict(Fidelity)

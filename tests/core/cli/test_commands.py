@@ -102,10 +102,10 @@ def test_results_that_cannot_be_printed_are_exit_2(write, flags):
     assert "No space left" in done.stderr and "Traceback" not in done.stderr
 
 
-def test_fewer_repeats_than_the_suite_declares_are_warned_about(navfit, write):
+def test_fewer_repeats_than_the_suite_declares_are_unavailable(navfit, write):
     write("rows.jsonl", [row("t"), row("t"), row("u")])
     write("navfit.toml", config("repeats = 2"))
-    assert "tasks with fewer than 2 packets: 1" in navfit("run").err
+    assert "u  missing_repeats: has 1 of the 2 packets" in navfit("run").out
 
 
 def test_a_metric_flag_adds_to_a_loaders_own(navfit, write):

@@ -42,7 +42,7 @@ GUARDED = {"forbidden_first_routes": ["grep"]}
         ([row("t")], [], "absent", 1),
         ([row("t", "b")], [], "absent", 1),
         ([row("t", wall_ms=5)], [row("t")], "evidence_lost", 1),
-        ([row("t")], [row("t", wall_ms=5)], "moved", 0),
+        ([row("t")], [row("t", wall_ms=5)], None, 0),
         ([row("t", wall_ms=5)], [row("t", wall_ms=6)], None, 0),
         ([row("t", wall_ms=5)], [row("t", wall_ms=9000)], "moved", 0),
         ([row("t", "ab")], [row("t", "ab", "ab")], "fixed", 0),
@@ -91,10 +91,12 @@ def test_a_pass_rate_does_not_excuse_a_regression(against):
 )
 def test_max_drop_bounds_a_move_in_the_worse_direction(against, navfit, bound, failed):
     result = against(
-        [row("t", wall_ms=10)], [row("t", "a", "ab", wall_ms=30)], f"gate.max_drop.{bound}"
+        [row("t", wall_ms=10)],
+        [row("t", "a", "ab" if "precision" in bound else "a", wall_ms=30)],
+        f"gate.max_drop.{bound}",
     )
     assert failed_checks(result) == failed
-    assert navfit("run", "--json").suite["checks"][-1]["passed"] is None
+    assert navfit("run", "--json").suite["verdict"] == "no_verdict"
 
 
 def test_suites_pair_by_name_and_a_dropped_one_fails(navfit, write):

@@ -61,10 +61,7 @@ def test_what_each_change_reports_and_which_tasks_are_blamed(both_ways):
 def test_known_debt_alone_passes_and_blames_nothing(both_ways):
     rows = [row("t", "ab")]
     run, compared = both_ways(rows, rows)
-    assert (checks(run), checks(compared)) == (
-        {"tasks": True, "baseline": True},
-        {"baseline": True},
-    )
+    assert checks(run) == checks(compared) == {"tasks": True, "baseline": True}
     for suite in (run, compared):
         assert (suite["verdict"], suite["failures"], blamed(suite)) == ("pass", [], [])
 
@@ -78,10 +75,10 @@ def test_ten_failures_are_shown_and_all_are_blamed(both_ways):
 def test_the_corrected_test_is_a_check_even_when_nothing_fell(both_ways):
     rows = [row("a"), row("b", "b")]
     for suite in both_ways(rows, rows, SIGNIFICANT):
-        assert checks(suite) == {"baseline": True, "significant": True}
+        assert checks(suite) == {"tasks": True, "baseline": True, "significant:pass_rate": True}
 
 
 def test_compare_counts_each_unpaired_miss(both_ways):
     _, suite = both_ways([row("a")], [row("x", "b"), row("y", "b"), row("a")])
     assert checks(suite) == {"baseline": True, "tasks": False}
-    assert suite["checks"][-1]["message"].startswith("2 new")
+    assert suite["checks"][0]["message"] == "2 of 3 tasks not sufficient"

@@ -2,10 +2,8 @@ import attrs
 import pytest
 
 from navfit_core import Harness
-from navfit_core.base.errors import Origin
 from navfit_core.gate.bounds import check_bounds
-from navfit_core.plugins.config import Gate
-from navfit_core.results.columns import Table
+from navfit_core.model.gate import Gate
 from tests.rows import config, failed_checks, row
 
 ROWS = [row("a", wall_ms=100), row("b", wall_ms=9000), row("c", "ab", wall_ms=5), row("d", "")]
@@ -27,11 +25,13 @@ def gate(navfit, write):
         ([], ["tasks"]),
         (["pass_rate = 0.5"], []),
         (["pass_rate = 0.51"], ["pass_rate"]),
-        (["max.p95_wall_ms = 9000"], ["tasks"]),
+        (["max.p50_wall_ms = 100"], ["tasks"]),
+        (["pass_rate = 0", "max.p95_wall_ms = 9000"], ["max:p95_wall_ms"]),
         (["pass_rate = 0", "max.p95_wall_ms = 8999"], ["max:p95_wall_ms"]),
         (["pass_rate = 0", "min.p95_wall_ms = 9000"], []),
         (["pass_rate = 0", "min.recall_at_packet = 0.84"], ["min:recall_at_packet"]),
-        (["pass_rate = 0", "min.recall_at_packet = 0.83"], []),
+        (["pass_rate = 0", "min.recall_at_packet = 0.63"], ["min:recall_at_packet"]),
+        (["pass_rate = 0", "min.recall_at_packet = 0.62"], []),
         (["pass_rate = 0", "max.latency_fail_count = 0"], ["max:latency_fail_count"]),
     ],
 )
@@ -96,15 +96,15 @@ def test_a_bound_says_when_only_some_tasks_have_its_figure(gate):
     assert result.suite["checks"][-1]["message"].endswith("(only 3 of 4 tasks have it)")
 
 
-def test_each_bound_is_a_check_that_passes_or_is_skipped(gate):
+def test_each_bound_is_a_check_of_its_own(gate):
     bounds = ["pass_rate = 0.5", "min.task_count = 4", "max.p50_wall_ms = 100"]
     result = gate(*bounds, "max_drop.pass_rate = 0", "max_drop.recall_at_packet = 0")
     assert [(check["name"], check["passed"]) for check in result.suite["checks"]] == [
         ("pass_rate", True),
         ("min:task_count", True),
         ("max:p50_wall_ms", True),
-        ("max_drop:pass_rate", None),
-        ("max_drop:recall_at_packet", None),
+        ("max_drop:pass_rate", False),
+        ("max_drop:recall_at_packet", False),
     ]
     assert result.json["verdict"] == "pass"
 
@@ -137,10 +137,15 @@ def test_a_bound_on_what_is_not_a_number_is_refused(gate):
 
 def test_the_tasks_check_counts_the_misses(gate):
     assert gate().suite["checks"] == [
-        {"name": "tasks", "passed": False, "message": "2 of 4 tasks not sufficient"}
+        {
+            "name": "tasks",
+            "passed": False,
+            "message": "2 of 4 tasks not sufficient",
+            "undecided": False,
+        }
     ]
     assert gate(rows=ROWS[:2]).suite["checks"] == [
-        {"name": "tasks", "passed": True, "message": "2 of 2 tasks sufficient"}
+        {"name": "tasks", "passed": True, "message": "2 of 2 tasks sufficient", "undecided": False}
     ]
 
 
@@ -172,8 +177,7 @@ def test_a_warning_or_an_exemption_is_no_failure_and_no_debt(
 def test_a_censored_figure_meets_no_bound(write):
     write("rows.jsonl", [row("a", wall_ms=1)])
     (suite,) = Harness(path="rows.jsonl").run().suites
-    table = Table.of_rows(suite.tasks, ["wall_ms"], [])
     gate = Gate(max={"p50_wall_ms": 5, "p95_wall_ms": 5})
-    suite = attrs.evolve(suite, summary=suite.summary | {"censored": ["p95_wall_ms"]})
-    checks = check_bounds(suite, table, gate, str, Origin(""))
+    suite = attrs.evolve(suite, gate=gate, summary=suite.summary | {"censored": ["p95_wall_ms"]})
+    checks = check_bounds(suite, ())
     assert [check.passed for check in checks] == [True, False]

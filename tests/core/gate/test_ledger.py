@@ -7,6 +7,7 @@ import pytest
 from tests.rows import config, row
 
 LEDGER = Path("navfit-debt.toml")
+BASELINE = Path("navfit-baseline.jsonl")
 ROWS = [row("z", "abc"), row("ok", wall_ms=9000), row("blank", "")]
 
 
@@ -15,6 +16,7 @@ def accepted(navfit, write):
     write("navfit.toml", config())
     write("rows.jsonl", ROWS)
     assert "2 debts accepted (2 new, 0 changed, 0 removed)" in navfit("accept").out
+    BASELINE.unlink()  # so that the ledger speaks alone
 
     def run(*rows):
         write("rows.jsonl", list(rows))
@@ -79,7 +81,7 @@ def test_a_ledger_does_not_excuse_a_regression_against_the_baseline(accepted, na
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
-        (lambda text: text.replace("format = 1", "format = 2"), ["upgrade"]),
+        (lambda text: text.replace("format = 2", "format = 3"), ["upgrade"]),
         (lambda text: text + 'expires = "soon"\n', ["debt[1].expires", "a date"]),
         (lambda text: text + "expire = 1\n", ["did you mean 'expires'"]),
         (lambda text: text.replace("sufficiency:blank", "sufficiency:z"), ["listed twice"]),
@@ -147,7 +149,8 @@ def test_an_expiry_with_a_time_counts_by_its_day(accepted):
 
 
 def test_once_a_task_with_no_packet_is_accepted_any_miss_is_less_debt(accepted, navfit):
-    accepted({"task": row("z", "abc")["task"]})
+    accepted({"task": row("z", "abc")["task"]}, row("ok"))
     navfit("accept")
-    assert accepted(row("z", "abc")).status == 0
-    assert accepted(row("z", "abc", error="boom")).status == 1
+    BASELINE.unlink()
+    assert accepted(row("z", "abc"), row("ok")).status == 0
+    assert accepted(row("z", "abc", error="boom"), row("ok")).status == 1

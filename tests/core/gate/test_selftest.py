@@ -5,7 +5,7 @@ PACKET = {"summary": "a cue", "first_contact_command": "ask", "wall_ms": 5}
 ROWS = [
     row("t", "a", "ax", RICH, **PACKET),
     row("u", "b", "by", RICH, **PACKET),
-    row("bad", "c", "z"),
+    row("bad", "c", "z", wall_ms=5),
 ]
 
 
@@ -17,11 +17,7 @@ def outcomes(navfit, write, *lines, rows=ROWS):
 
 def test_survivors_come_with_the_lines_that_catch_them(navfit, write):
     survivors = {name for name, outcome in outcomes(navfit, write).items() if outcome != "caught"}
-    assert survivors == {
-        "run slow",
-        "reverse the ranking",
-        "return every id there is",
-    }
+    assert survivors == {"run slow"}
     shown = navfit("selftest")
     assert shown.status == 1
     lines = shown.out.split("[[suite]]:")[1].split("FAIL")[0]
@@ -31,9 +27,7 @@ def test_survivors_come_with_the_lines_that_catch_them(navfit, write):
 
 def test_a_gate_without_a_policy_lets_its_defect_through(navfit, write):
     found = outcomes(navfit, write, 'policies = ["ids"]')
-    assert [found[name] for name in ("take a forbidden route", "strip the scent", "time out")] == [
-        "survived"
-    ] * 3
+    assert found["take a forbidden route"] == found["raise an error"] == "survived"
 
 
 def test_failing_for_another_reason_is_no_catch(navfit, write):
@@ -59,18 +53,30 @@ def test_with_no_passing_task_it_cannot_evaluate(navfit, write):
 def test_the_suggested_lines_keep_what_the_suite_already_has(navfit, write):
     own = ['metrics = ["R@5"]', 'extra_policies = [{ use = "scent", match = "word" }]']
     outcomes(navfit, write, *own, "[suite.gate]", 'min = { "R@5" = 0.5 }')
-    assert navfit("selftest").out.split("[[suite]]:")[1].split("FAIL")[0].split("\n    ")[1:] == [
-        'metrics = ["R@5", "RR"]',
-        'extra_policies = [{ use = "scent", match = "word" }, { use = "max_selected", limit = 2 }]',
-        'gate = { min = { "R@5" = 0.5 }, max = { latency_fail_count = 0 }, max_drop = { RR = 0 } }'
-        "\n\n",
-    ]
+    lines = navfit("selftest").out.split("[[suite]]:")[1].split("FAIL")[0]
+    assert lines.strip() == 'gate = {min = {"R@5" = 0.5}, max = {latency_fail_count = 0}}'
 
 
 def test_where_the_corrected_test_excuses_a_defect_the_remedy_says_so(navfit, write):
-    rows = [row(f"t{n}", selected="a" if n == 0 else "x") for n in range(40)]
-    assert (
-        outcomes(navfit, write, 'gate.regression = "significant"', rows=rows)["time out"]
-        == "survived"
+    rows = [row(f"t{n}", selected="a" if n == 0 else "x") for n in range(80)]
+    rows[0] = row("t0", task={"forbidden_first_routes": ["grep"]}, first_contact_command="ls")
+    found = outcomes(
+        navfit, write, 'gate.regression = "significant"', "gate.max_drop.pass_rate = 0.5", rows=rows
     )
+    assert (found["take a forbidden route"], found["time out"]) == ("survived", "caught")
     assert 'regression = "tasks"' in navfit("selftest").out
+
+
+def test_a_written_budget_lets_the_default_gate_catch_everything(navfit, write):
+    rows = [each | {"task": each["task"] | {"latency_budget_ms": 50}} for each in ROWS]
+    assert set(outcomes(navfit, write, rows=rows).values()) == {"caught"}
+
+
+def test_a_large_suite_has_a_sample_spoilt_whatever_its_order(navfit, write, monkeypatch):
+    monkeypatch.setattr("navfit_core.run.selftest.SAMPLE_SIZE", 5)
+    rows = [row(f"t{n}", wall_ms=1) for n in range(80)]
+    results = [
+        navfit("selftest", write("r.jsonl", rows[::step]), "--json").json for step in (1, -1)
+    ]
+    slow = [next(each for each in result if each["defect"] == "run slow") for result in results]
+    assert slow[0] == slow[1] and len(slow[0]["surviving_tasks"]) == 5

@@ -5,7 +5,7 @@ from tests.rows import SIGNIFICANT, blamed, checks, failed_checks, many, row
 
 class TestSignificant:
     def test_noise_passes(self, against):
-        assert against(many({0, 1}), many({2, 3, 4}), SIGNIFICANT).status == 0
+        assert against(many({0, 1}, 200), many({2, 3, 4}, 200), SIGNIFICANT).status == 0
 
     def test_a_real_fall_fails_and_a_real_gain_passes(self, against):
         fell = against(many(()), many(range(12)), SIGNIFICANT)
@@ -52,9 +52,12 @@ class TestSignificant:
             return rows
 
         before, after = in_repos(many((), 96)), in_repos(many(range(12), 96))
-        assert against(before, after, SIGNIFICANT).status == 1
+        assert against(before, after, SIGNIFICANT).suite["verdict"] == "fail"
         blocked = against(before, after, SIGNIFICANT, 'gate.blocks = "repo"')
-        assert (blocked.status, blocked.suite["comparison"]["resampled"]) == (0, "repo")
+        assert (blocked.suite["verdict"], blocked.suite["comparison"]["resampled"]) == (
+            "no_verdict",
+            "repo",
+        )
 
 
 def test_judgements_gate_on_the_corrected_test_and_on_unanswered_queries(navfit, write):
@@ -66,7 +69,7 @@ def test_judgements_gate_on_the_corrected_test_and_on_unanswered_queries(navfit,
     old = run("pa", "qx", "ra", flags=())
     write("old.json", old.out)
     assert (old.suite["verdict"], old.suite["failures"]) == ("measured", [])
-    assert checks(run("px", "qa", "ra").suite) == {"baseline": True, "significant": True}
+    assert checks(run("px", "qa", "ra").suite) == {"baseline": True, "significant:nDCG@10": True}
     suite = run("pa", "qa").suite
     assert [
         (change["task_id"], change["change"], change["regression"])

@@ -8,14 +8,29 @@ from tests.rows import row
 @pytest.mark.parametrize(
     ("line", "named"),
     [
-        ('metrics = ["R@5"]', "the metric R@5 was added"),
         ('policies = ["ids"]', "the policy scent was dropped"),
-        ('extra_policies = [{ use = "scent", match = "substring" }]', "the policy scent was"),
-        ('ids = "paths"', "the setting ids was"),
+        (
+            'extra_policies = [{ use = "scent", match = "substring" }]',
+            "the policy's option scent.match was word and is substring",
+        ),
     ],
 )
-def test_a_baseline_scored_otherwise_is_refused(against, line, named):
-    against([row("t")], [row("t")], after_lines=[line]).refused(named)
+def test_a_baseline_scored_otherwise_is_compared_and_the_verdict_says_so(against, line, named):
+    result = against([row("t")], [row("t")], after_lines=[line])
+    assert result.status == 0 and named in result.suite["comparison"]["scoring_changes"]
+    assert "since the baseline, the policy" in result.suite["checks"][-1]["message"]
+
+
+def test_a_baseline_whose_measures_mean_something_else_is_refused(against):
+    against([row("t")], [row("t")], after_lines=['ids = "paths"']).refused(
+        "the setting ids.use was"
+    )
+
+
+def test_a_huge_file_that_is_no_report_is_refused_unread(navfit, write):
+    with write("old.json", "[").open("ab") as file:
+        file.truncate(3 << 30)
+    navfit("run", write("rows.jsonl", [row("t")]), "--baseline", "old.json").refused("256 MB")
 
 
 def _pass_the_failure(report):
@@ -35,9 +50,9 @@ def _pass_the_failure(report):
         (lambda r: r["suites"][0]["tasks"][1]["findings"][0]["missing"].append("a"), "edited"),
         (lambda r: r["suites"][0]["tasks"][0].update(task_digest="0"), "edited"),
         (lambda r: r["suites"][0]["debt"].clear(), "debt"),
-        (_pass_the_failure, "sufficiency_pass_count"),
+        (_pass_the_failure, "give the status fail"),
         (lambda r: r.update(verdict="pass"), "verdict"),
-        (lambda r: r.update(format=2), "upgrade"),
+        (lambda r: r.update(format=3), "upgrade"),
         (lambda r: r["suites"].clear(), "verdict"),
         (lambda r: r.pop("suites"), "not a navfit report"),
     ],

@@ -25,7 +25,7 @@ def judge():
     def judge(packet, *amended, suite=None, **fields):
         keys = {"amendments": {"c": list(amended)}, "gate_column": "c"} if amended else {}
         harness = Harness(family="activation", **keys, **(suite or {}))
-        return harness.evaluate(_fixture(**fields), packet).row
+        return harness.evaluate(_fixture(**fields), packet).to_dict()
 
     return judge
 

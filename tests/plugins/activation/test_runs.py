@@ -68,7 +68,7 @@ def test_a_missing_packet_gives_no_verdict_whatever_would_excuse_it(run, pins):
 
 def test_with_no_counter_the_token_gate_fails_unless_skipped(run, pins):
     result = run(metrics=None, **pins)
-    assert (result.status, checks(result)["tokens"]) == (1, False)
+    assert (result.status, checks(result)["tokens:p50_packet_tokens"]) == (1, False)
     assert result.suite["summary"]["p50_packet_tokens"] is None
     result = run(metrics=None, skip_gates=["tokens"], **pins)
     assert (result.status, checks(result)["tokens"]) == (0, None)
@@ -108,15 +108,19 @@ def test_a_strangers_counter_is_named_in_the_report(run, pins, write):
     ],
 )
 def test_each_ceiling_is_inclusive(free, example, threshold, figure, value):
-    example("packets/kiln.json", lambda p: p.update(working_set_ms=10, latency_ms=20))
+    for path in Path("packets").iterdir():
+        example(path, lambda p: p.update(working_set_ms=10, latency_ms=20))
     example("packets/sums.json", lambda p: p.update(working_set_ms=30, latency_ms=60))
     assert free(thresholds={threshold: value}).status == 0
     result = free(thresholds={threshold: value - 1})
     assert (result.status, checks(result)[figure]) == (1, False)
 
 
-def test_a_latency_ceiling_with_no_timing_fails(free):
-    assert checks(free(thresholds={"working_set_p50_ms_ceiling": 5}))["latency"] is False
+def test_a_latency_ceiling_with_no_timing_or_too_few_fails(free, example):
+    ceiling, name = {"working_set_p50_ms_ceiling": 5}, "latency:p50_working_set_ms"
+    assert checks(free(thresholds=ceiling))[name] is False
+    example("packets/kiln.json", lambda p: p.update(working_set_ms=1))
+    assert checks(free(thresholds=ceiling))[name] is False
 
 
 @pytest.mark.parametrize(
@@ -280,7 +284,7 @@ def test_a_baseline_catches_a_broken_case_and_a_lost_timing(run, pins, example, 
 def test_a_baseline_under_other_thresholds_is_refused(free, write):
     write("before.json", free().out)
     result = free("run", "--baseline", "before.json", thresholds={"precision_floor": 0.1})
-    result.refused("the threshold precision_floor changed")
+    result.refused("the setting thresholds.precision_floor was 0.8")
 
 
 def test_a_misspelt_anchor_status_is_pointed_out(run, pins, write):
@@ -303,7 +307,7 @@ def test_explain_names_the_evidence(free):
 
 def test_the_overview_sets_each_case_beside_its_twin():
     suite = Harness.from_config("navfit.toml").run().suites[0]
-    figure = suite.definition.overview(suite)
+    figure = suite.view.overview(suite)
     lines = [[name.text for name in line.iter("strong")] for line in figure.findall(".//tbody/tr")]
     assert lines[:3] == [["kiln", "kiln-twin"], ["glaze", "glaze-twin"], ["noor"]]
     assert "(hedged)" in tostring(figure, "unicode")

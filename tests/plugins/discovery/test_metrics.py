@@ -40,7 +40,7 @@ def judge(budgets):
         }
         task = {"case": case | {"entities": entities or [entity()]}, "layer": layer}
         harness = Harness(family="discovery", budgets=budgets, **suite or {})
-        return harness.evaluate(task, {"observation": observation}).row
+        return harness.evaluate(task, {"observation": observation}).to_dict()
 
     return judge
 

@@ -92,12 +92,6 @@ def test_before_against_after_has_none(run, against, suite, write):
     assert moves(result) == [("recall", 0, 1), ("firstRank", None, 1), ("wrongBranch", 1, 0)]
 
 
-def test_an_altered_navfit_baseline(run, against, suite, write, edit, load):
-    write("before.json", run(**suite("before")).out)
-    edit("before.json", {"suites.0.details.manifest": load("control-after")})
-    against(**suite("after")).refused(LOST, "the baseline was altered")
-
-
 @pytest.mark.parametrize(
     ("changes", "words"),
     [

@@ -151,7 +151,6 @@ class TestBaseline:
         ("changes", "regressions", "moved"),
         [
             ({}, [], []),
-            ({"observations.2.results": [CAFE, RIGHT]}, [], ["firstRank"]),
             ({"observations.2.measurements.requests": None}, [TERN], ["requests"]),
             ({"observations.2.measurements.requests": 3}, [TERN], ["requests"]),
             ({"observations.2": ...}, [TERN], []),
@@ -161,7 +160,7 @@ class TestBaseline:
                     "observations.2.measurements.latencyMs": None,
                     "observations.4.measurements.overlaps": None,
                 },
-                ["browsing/harbour/presentation", TERN],
+                [TERN, "browsing/harbour/presentation"],
                 ["latencyMs", "overlaps"],
             ),
         ],
@@ -195,54 +194,46 @@ class TestBaseline:
         details = result.suite["comparison"]["details"]
         assert (result.status, {key: v for key, v in details.items() if v}) == (0, changed)
 
-    def test_a_failure_that_the_baseline_had_still_fails(self, run, against, edit, write):
-        edit("manifest.json", {"observations.2.results": []})
-        write("before.json", run().out)
-        for change in (
-            {},
-            {"observations.2.measurements.requests": 3},
-            {"observations.2.stage": "client-ranking"},
-        ):
-            edit("manifest.json", {"observations.2.measurements.requests": 1} | change)
-            result = against()
-            assert (result.status, result.suite["comparison"]["details"]["regressions"]) == (1, [])
-
-    def test_a_failure_that_is_no_longer_observed_is_a_warning(self, run, against, edit, write):
-        edit("manifest.json", {"observations.2.results": []})
-        write("before.json", run().out)
-        edit("manifest.json", {"observations.2": ...})
+    def test_a_lower_rank_is_a_fall_in_the_figures(self, against, edit):
+        edit("manifest.json", {"observations.2.results": [CAFE, RIGHT]})
         result = against()
-        assert result.status == 0
-        assert f"failed in the baseline, and no longer observed: {TERN}" in result.suite["warnings"]
+        assert (result.status, result.suite["comparison"]["details"]["regressions"]) == (1, [])
+        assert result.suite["checks"][-1]["name"].startswith("tolerance:")
+
+    @pytest.mark.parametrize(
+        ("change", "regressions"),
+        [
+            ({}, []),
+            ({"observations.2.measurements.requests": 3}, [TERN]),
+            ({"observations.2.stage": "client-ranking"}, [TERN]),
+            ({"observations.2": ...}, [TERN]),
+        ],
+    )
+    def test_a_known_failure_is_excused_until_it_grows_or_its_evidence_goes(
+        self, run, against, edit, write, navfit, change, regressions
+    ):
+        edit("manifest.json", {"observations.2.results": []})
+        write("before.json", run().out)
+        edit("manifest.json", change)
+        result = against()
+        assert result.suite["comparison"]["details"]["regressions"] == regressions
+        assert result.status == navfit("compare", "before.json", "s").status == len(regressions)
 
     @pytest.mark.parametrize(
         "changes",
-        [
-            {"suites.0.details.manifest.observations.2.results": []},
-            {"suites.0.details.manifest.observations.2": ...},
-            {"suites.0.details.definitionHash": "0"},
-            {"suites.0.tasks.2.latencyMs": 86},
-            {"suites.0.tasks.2.status": "failed"},
-            {"suites.0.tasks.2.stage": "client-ranking"},
-            {"suites.0.tasks.2.status": ...},
-        ],
+        [{"suites.0.tasks.2.recall": 0}, {"suites.0.tasks.2.sufficiency_status": "fail"}],
     )
     def test_an_altered_baseline(self, against, edit, changes):
         edit("before.json", changes)
-        against().refused("the baseline was altered")
+        against().refused("edited or damaged")
 
     @pytest.mark.parametrize(
-        ("file", "changes"),
-        [
-            ("cases.json", {"0.entities.0.radiusMeters": 81}),
-            ("cases.json", {"0.budgets": {"maxRank": 9}}),
-            ("before.json", {"suites.0.details.version": 2}),
-            ("before.json", {"suites.0.details.definitions": ...}),
-        ],
+        "changes", [{"0.entities.0.radiusMeters": 81}, {"0.budgets": {"maxRank": 9}}]
     )
-    def test_an_incompatible_baseline(self, against, edit, file, changes):
-        edit(file, changes)
-        against().refused("is incompatible")
+    def test_an_edited_case_is_still_compared(self, against, edit, changes):
+        edit("cases.json", changes)
+        result = against()
+        assert (result.status, result.suite["comparison"]["counts"]["redefined"]) == (0, 5)
 
     def test_other_budgets_are_incompatible_and_another_require_is_not(self, against, budgets):
         against(budgets=budgets | {"maxRank": 9}).refused("budgets")
@@ -258,7 +249,7 @@ class TestBaseline:
 def test_the_overview_is_a_grid_of_cases_by_layer(run):
     run(packets="manifest-regressed.json")
     (suite,) = Harness.from_config("navfit.toml").run().suites
-    lines = suite.definition.overview(suite).findall(".//tbody/tr")
+    lines = suite.view.overview(suite).findall(".//tbody/tr")
     assert [len(line) for line in lines] == [6] * 3
     assert [cell.get("class") for cell in lines[0][1:]] == [
         "pass",

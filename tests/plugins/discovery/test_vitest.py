@@ -90,17 +90,18 @@ def test_passed_before_and_anything_else_now_regresses(run, against, write, edit
 
 
 @pytest.mark.parametrize(
-    ("file", "changes", "words"),
+    ("file", "changes", "status"),
     [
-        (REPORT, {"testResults.0.assertionResults.0": ...}, "other tests stand for"),
-        ("vitest/catalog.json", {"0.note": "new"}, "another catalog"),
-        ("before.json", {"suites.0.tasks.0.tests.failed": 1}, "was altered"),
+        (REPORT, {"testResults.0.assertionResults.0": ...}, 1),
+        ("vitest/catalog.json", {"0.note": "new"}, 0),
     ],
 )
-def test_a_baseline_that_cannot_stand_in(run, against, write, edit, file, changes, words):
+def test_a_test_may_not_vanish_and_a_note_may_change(
+    run, against, write, edit, file, changes, status
+):
     write("before.json", run(**SUITE).out)
     edit(file, changes)
-    against(**SUITE).refused(words)
+    assert against(**SUITE).status == status
 
 
 def test_app_only_needs_the_same_fingerprints_and_two_clean_trees(run, against, write):

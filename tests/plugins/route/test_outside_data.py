@@ -65,9 +65,11 @@ def test_repomap_against_lexical(navfit, bench):
     (at5,) = [each for each in comparison["differences"] if each["figure"] == "R@5"]
     assert (round(at5["before"], 4), round(at5["after"], 4)) == (0.2143, 0.3276)
     assert (at5["wins"], at5["losses"], at5["ties"], at5["outcome"]) == (63, 24, 200, "better")
+    sliced = {d["figure"]: d for d in comparison["slices"]["task_type"]["comment2context"]}["R@10"]
+    assert (round(sliced["before"], 4), round(sliced["after"], 4)) == (0.3646, 0.2812)
     shown = navfit("compare", "lexical.json", "repomap.json").out
     (line,) = [line for line in shown.splitlines() if "comment2context fell" in line]
-    assert "R@10 0.3646 to 0.2812" in line
+    assert "pass_rate 0.4375 to 0.3875" in line
 
     bench("repomap", lambda rows: rows[1:])
     shorter = navfit("run", "--baseline", "repomap.json", "--json")
@@ -99,17 +101,7 @@ def test_the_lexical_run_is_adopted_with_its_debt(navfit, bench):
     assert f"paid sufficiency:{task_id}" in mended.out
 
 
-def test_selftest_finds_the_survivors_and_its_lines_catch_them(navfit, shared, write):
+def test_the_default_gate_passes_its_own_selftest(navfit, shared, write):
     case = json.loads((shared("plectis") / "cases/clean_fanout_pass.json").read_text())
-    write("plain.json", case["benchmark"])
-    plain = '[[suite]]\nname = "plain"\npath = "plain.json"\n'
-    write("navfit.toml", plain)
-    survivors = {
-        p["defect"] for p in navfit("selftest", "--json").json if p["outcome"] == "survived"
-    }
-    assert "run slow" in survivors and "echo the prompt as the summary" not in survivors
-    shown = navfit("selftest")
-    assert shown.status == 1
-    write("navfit.toml", plain + shown.out.split("[[suite]]:")[1].split("FAIL")[0])
-    assert {p["outcome"] for p in navfit("selftest", "--json").json} == {"caught"}
-    assert (navfit("selftest").status, navfit("run").status) == (0, 0)
+    result = navfit("selftest", write("plain.json", case["benchmark"]), "--json")
+    assert (result.status, {each["outcome"] for each in result.json}) == (0, {"caught"})

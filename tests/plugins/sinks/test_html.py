@@ -108,8 +108,8 @@ def test_drawings_are_capped_failures_first_and_can_use_the_overview(report, vis
         return svg
 
     (suite,) = report.suites
-    family = attrs.evolve(suite.definition, draw=draw, overview=overview)
-    drawn = Report([attrs.evolve(suite, definition=family)], report.provenance)
+    family = attrs.evolve(suite.view, draw=draw, overview=overview)
+    drawn = Report([attrs.evolve(suite, view=family)], report.provenance)
     html(drawn, path=tmp_path / "r.html", drawings=1, tasks=3)
     page = visit("r.html")
     expect(page.locator(".tasks")).to_contain_text("holds 3 of 4 tasks")

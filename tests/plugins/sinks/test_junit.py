@@ -3,6 +3,7 @@ import pytest
 from junitparser import JUnitXml
 
 from navfit_core import Report
+from navfit_core.kit import Check
 from navfit_plugins.sinks.junit import junit
 
 
@@ -51,6 +52,8 @@ def test_a_rejected_negative_case_is_a_pass(root, navfit):
 )
 def test_a_suite_that_was_not_judged_says_so(report, tmp_path, verdict, result):
     suite = attrs.evolve(report.suites[0], verdict=verdict, checks=[], tasks=[])
+    if verdict == "no_verdict":
+        suite = attrs.evolve(suite, checks=[Check("verdict", False, "cannot tell", undecided=True)])
     junit(Report([suite], {}), path=tmp_path / "navfit-out/junit.xml")
     assert results(read()[1]) == {"verdict": [result]}
 

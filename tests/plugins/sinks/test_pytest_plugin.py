@@ -25,7 +25,7 @@ def test_each_task_is_a_test_and_accepted_debt_is_expected(mixed, navfit, run_py
     navfit("accept")
     status, out = run_pytest("--navfit", "navfit.toml")
     assert status == navfit("run").status == 0
-    assert "search::tasks::miss XFAIL" in out and "3 passed, 2 xfailed" in out
+    assert "search::tasks::miss XFAIL" in out and "4 passed, 2 xfailed" in out
 
 
 def test_a_bound_fails_though_every_task_passes(project, trial, write, run_pytest):

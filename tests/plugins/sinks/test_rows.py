@@ -6,7 +6,7 @@ from pathlib import Path
 import attrs
 import pytest
 
-from navfit_core import Report
+from navfit_core import Report, TaskResult
 from navfit_plugins.sinks import junit
 from navfit_plugins.sinks import tables as rows
 
@@ -23,7 +23,7 @@ def read_jsonl():
 def test_json_and_jsonl_hold_the_report_exactly(hostile, navfit):
     result = navfit("run", "--json", "--sink", "json", "--sink", "jsonl")
     assert Path("navfit-out/report.json").read_text(encoding="utf-8") == result.out
-    assert read_jsonl() == [{"format": 1, "suite": hostile} | t for t in result.suite["tasks"]]
+    assert read_jsonl() == [{"format": 2, "suite": hostile} | t for t in result.suite["tasks"]]
     assert read_jsonl()[0]["task_id"] == read_jsonl()[0]["task_prompt"] == hostile
 
 
@@ -69,7 +69,7 @@ def test_rows_are_not_kept(report, sink, tmp_path):
 
     class Tasks:
         def __iter__(self):
-            return (row | {"task_id": f"{n:020000}"} for n in range(1500))
+            return (TaskResult(row | {"task_id": f"{n:020000}"}) for n in range(1500))
 
     tracemalloc.start()
     sink(Report([attrs.evolve(suite, tasks=Tasks())], {}), path=tmp_path / "out")

@@ -29,7 +29,7 @@ def test_a_censored_figure_is_never_a_number(report, shown):
     spoilt = {"p95_wall_ms": 599_999.44, "censored": ["p95_wall_ms"]}
     groups = {"team": {name: each | spoilt for name, each in suite.groups["team"].items()}}
     text = shown(attrs.evolve(suite, summary=suite.summary | spoilt, groups=groups))
-    assert text.count("falls among failed routes") == 3 and "599" not in text
+    assert text.count("falls among failures") == 3 and "599" not in text
 
 
 @pytest.mark.parametrize("side", ["before", "after"])
@@ -37,11 +37,9 @@ def test_a_censored_side_has_no_difference(changed, shown, side):
     (suite,) = Harness.from_config(changed).run(baseline="before.json").suites
     rate, *_ = suite.comparison.differences
     rate = attrs.evolve(rate, difference=599.5, interval=(599.1, 599.9), **{side: 599.75})
-    details = {"censored_before": ["pass_rate"] * (side == "before")}
-    comparison = attrs.evolve(suite.comparison, differences=[rate], details=details)
-    summary = suite.summary | {"censored": ["pass_rate"] * (side == "after")}
-    text = shown(attrs.evolve(suite, comparison=comparison, summary=summary))
-    assert "falls among failed routes" in text and "599" not in text
+    rate = attrs.evolve(rate, **{f"censored_{side}": True})
+    text = shown(attrs.evolve(suite, comparison=attrs.evolve(suite.comparison, differences=[rate])))
+    assert "falls among failures" in text and "599" not in text
 
 
 def test_scalars_that_a_family_adds_are_shown(report, shown):
@@ -57,8 +55,8 @@ def test_scalars_that_a_family_adds_are_shown(report, shown):
 
 def test_the_remark_of_a_family_is_shown(report, shown):
     (suite,) = report.suites
-    family = attrs.evolve(suite.definition, remark=lambda suite: "these figures are estimates")
-    assert "these figures are estimates" in shown(attrs.evolve(suite, definition=family))
+    family = attrs.evolve(suite.view, remark=lambda suite: "these figures are estimates")
+    assert "these figures are estimates" in shown(attrs.evolve(suite, view=family))
 
 
 def test_latency_is_hidden_where_it_means_nothing(project, trial, shown):

@@ -76,31 +76,32 @@ def test_shape_has_no_interval_if_a_draw_has_no_valid_route(report, compared, ot
 def test_a_penalty_never_shows_as_a_number(report, compared, navfit):
     report("a.json", [0, 1, 2, 3, None])
     report("b.json", [0, 1, 1, 1, 2])
-    figures, comparison, _ = compared()
+    figures, _, _ = compared()
     p90, median = figures["cost_regret_p90"], figures["cost_regret_median"]
     assert [p90[key] for key in ("before", "difference", "interval")] == [None] * 3
     assert (p90["after"], median["difference"]) == approx((0.16, -0.1))
     assert median["interval"] is None  # some draws hold the failure three times
-    assert comparison["details"]["censored_before"] == ["cost_regret_p90"]
+    assert (p90["censored_before"], median["censored_before"]) == (True, False)
     shown = navfit("compare", "a.json", "b.json").out
-    assert "falls among failed routes" in shown and "99,9" not in shown
+    assert "falls among failures" in shown and "99,9" not in shown
 
 
 @pytest.mark.parametrize(
     ("extras", "task", "words"),
     [
-        ([0], {}, "only A has 1 task (1)"),
-        ([0, 0, 0], {}, "only B has 1 task (2)"),
-        ([0, 0], {"weight": 2}, "weight"),
-        ([0, 0], {"cost_model": "slope"}, "cost model"),
-        ([0, 0], {"blocked_rects": [[1, 1, 1, 1]]}, "another grid"),
+        ([0], {}, "1 absent"),
+        ([0, 0, 0], {}, "1 new"),
+        ([0, 0], {"weight": 2}, "2 redefined"),
+        ([0, 0], {"cost_model": "slope"}, "2 redefined"),
+        ([0, 0], {"blocked_rects": [[1, 1, 1, 1]]}, "2 redefined"),
     ],
 )
-def test_other_tasks_are_refused(report, navfit, extras, task, words):
+def test_other_tasks_are_told(report, navfit, extras, task, words):
     rules = {"cost_model": "energy", "weight": 1}
     report("a.json", [0, 0], **rules)
     report("b.json", extras, **rules | task)
-    navfit("compare", "a.json", "b.json").refused("cannot be compared", words)
+    result = navfit("compare", "a.json", "b.json")
+    assert words in result.out and result.status == ("absent" in words)
 
 
 def test_a_grid_is_known_by_its_content_not_its_name(report, navfit, save):
@@ -110,7 +111,7 @@ def test_a_grid_is_known_by_its_content_not_its_name(report, navfit, save):
     report("b.json", [0], grid="two.npy", cost_model="energy", weight=1125.3, pixel_size_m=30)
     assert navfit("compare", "a.json", "b.json").status == 0
     report("b.json", [0], grid="three.npy", cost_model="energy")
-    navfit("compare", "a.json", "b.json").refused("another grid")
+    assert "1 task redefined" in navfit("compare", "a.json", "b.json").err
 
 
 def test_planners_may_write_cells_in_different_orders(report, configured, write):

@@ -9,7 +9,7 @@ from navfit_core import Harness
 def drawn(write, rows):
     write("t.jsonl", rows)
     (suite,) = Harness(family="terrain", path="t.jsonl").run().suites
-    figures = {row["task_id"]: suite.definition.draw(row, suite) for row in suite.tasks}
+    figures = {row["task_id"]: suite.view.draw(row, suite) for row in suite.tasks}
     return figures, suite
 
 
@@ -38,7 +38,7 @@ def test_routes_and_faults_are_drawn_at_their_cells(write, save):
     assert part(figures["jump"], "jump").get("d") == "M24.0 72.0L120.0 24.0"
     assert [part(figures[name], "fault").get("cy") for name in ("off", "text")] == ["24.0", "72.0"]
     assert part(figures["none"], "route") is None
-    (group,) = suite.definition.overview(suite).iter("g")
+    (group,) = suite.view.overview(suite).iter("g")
     assert {f.find(".//use").get("href") for f in figures.values()} == {f"#{group.get('id')}"}
 
 
@@ -51,7 +51,7 @@ def test_a_large_map_is_cropped_and_its_fault_gets_a_close_up(write, save):
 
 
 def test_past_the_limit_the_pictures_of_failures_are_kept(write, save, monkeypatch):
-    monkeypatch.setattr("navfit_plugins.terrain.conclude.MOST_PICTURES", 1)
+    monkeypatch.setattr("navfit_plugins.terrain.additions.MOST_PICTURES", 1)
     save("m.map", ["...."])
     task = {"grid": "m.map", "start": [0, 0], "goal": [0, 0], "path": [[0, 0]]}
     failing = {"task_id": "bad", "window": [0, 0, 1, 2], "path": []}

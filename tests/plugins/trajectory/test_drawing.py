@@ -13,7 +13,7 @@ def drawn(room, write):
         write("tracks.jsonl", [] if track is None else [{"task_id": "t", "track": track}])
         harness = Harness(family="trajectory", tasks="tasks.jsonl", packets="tracks.jsonl")
         (suite,) = harness.run().suites
-        return suite.definition.draw(suite.tasks[0], suite)
+        return suite.view.draw(suite.tasks[0], suite)
 
     return figure
 

@@ -58,7 +58,8 @@ def _ranks(batch: Batch) -> _Ranks:
     unanswered = sum(trial.packet is None for trial in trials)
     skip = bool(batch.settings and batch.settings.missing == "skip")
     fate = "are left out of the means" if skip else 'score 0; missing = "skip" leaves them out'
-    batch.notes.count("unanswered_count", unanswered, f"tasks with no answer: {{}}, which {fate}")
+    warning = "" if batch.case else f"tasks with no answer: {{}}, which {fate}"
+    batch.notes.count("unanswered_count", unanswered, warning)
     batch.notes.count("unjudged_id_count", unjudged)
     extremes: tuple[Hits, ...] = ()
     if trials and (isinstance(trials[0].task.expected_artifacts, Judgements) or _has_ties(trials)):
@@ -105,7 +106,10 @@ def _scorer(metric: Metric) -> Scorer:
 
     columns.__doc__ = metric.kind.about
     figures = [Figure(name, name, better="neither") for name in names[1:]]
-    return Scorer(metric.name, columns, figures=figures)
+    # A better system may well return more that nobody has judged.
+    share = not metric.name.startswith("Judged")
+    own = Figure(metric.name, metric.name, share=share, extremes=(names[1], names[2]))
+    return Scorer(metric.name, columns, figures=[own, *figures])
 
 
 def _parse(name: str) -> Scorer | None:

@@ -123,16 +123,21 @@ SCORERS = (
     Scorer(
         "recall_at_packet",
         recall,
+        figures=[Figure("recall_at_packet", "recall_at_packet", share=True)],
         evidence=["missing_expected_artifacts", "judged_ranks", "selected_ranks"],
     ),
     Scorer(
         "precision_at_packet",
         precision,
-        figures=[Figure("selected_artifact_count", "selected_artifact_count", better="neither")],
+        figures=[
+            Figure("precision_at_packet", "precision_at_packet", share=True),
+            Figure("selected_artifact_count", "selected_artifact_count", better="neither"),
+        ],
     ),
     Scorer(
         "scent_coverage",
         scent_coverage,
+        figures=[Figure("scent_coverage", "scent_coverage", share=True)],
         evidence=["absent_scent_terms"],
         follows=Follows("scent", "scent_coverage", _coverage_by_policy),
     ),

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from markupsafe import Markup
 
-from navfit_core import SuiteReport
+from navfit_core import SuiteReport, TaskResult
 from navfit_core.kit import Change, Row, shown_number
 from navfit_plugins.sinks import wording
 from navfit_plugins.sinks.html import markup
@@ -46,7 +46,7 @@ def urgency(row: Row) -> int:
 def listing(suite: SuiteReport, urgencies: bytes, most: int, most_drawn: int) -> Listing:
     order = np.argsort(np.frombuffer(urgencies, np.uint8), kind="stable")[:most].tolist()
     places = {index: place for place, index in enumerate(order)}
-    changes, family = wording.changes_by_task(suite), suite.definition
+    family = suite.view
     labels = {label: list(group) for label, group in suite.groups.items() if len(group) > 1}
     measures = list(dict.fromkeys(figure.measure for figure in suite.scoring.figures))
     columns = _columns(suite)
@@ -56,8 +56,7 @@ def listing(suite: SuiteReport, urgencies: bytes, most: int, most_drawn: int) ->
     pack: list[Row] = []
     drawings = {}
     for index, row in enumerate(suite.tasks):
-        key = wording.task_key(row)
-        change = changes.pop(key, None)
+        key, change = row.key, row.change
         if (place := places.get(index)) is None:
             continue
         position = len(packs) * _PACK_SIZE + len(pack)
@@ -65,8 +64,8 @@ def listing(suite: SuiteReport, urgencies: bytes, most: int, most_drawn: int) ->
         entries[place] = _entry(row, change, list(labels), columns)
         entries[place] |= {"at": position, "text": _searched(row, evidence)}
         # Hints and drawings are slow to make.
-        if family and (place < most_drawn or key in worst):
-            if wording.faults(row) and (hint := family.hint(row)):
+        if place < most_drawn or key in worst:
+            if row.failures and (hint := family.hint(row)):
                 evidence["hint"] = readable(hint)
             picture = family.draw(row, suite) if family.draw and place < most_drawn else None
             if picture is not None:
@@ -75,7 +74,7 @@ def listing(suite: SuiteReport, urgencies: bytes, most: int, most_drawn: int) ->
         if len(pack) == _PACK_SIZE:
             packs.append(markup.packed(pack))
             pack = []
-    entries = [*map(_absent, list(changes.values())[:most]), *entries]
+    entries = [*map(_absent, wording.departed(suite)[:most]), *entries]
     return Listing(
         table=markup.data({"packSize": _PACK_SIZE, "tasks": entries}),
         packs=[*packs, markup.packed(pack)],
@@ -97,15 +96,15 @@ def _columns(suite: SuiteReport) -> list[str]:
     return [*list(others)[: _MOST_COLUMNS - len(timing)], *timing]
 
 
-def _entry(row: Row, change: Change | None, labels: list[str], columns: list[str]) -> Row:
+def _entry(row: TaskResult, change: Change | None, labels: list[str], columns: list[str]) -> Row:
     entry = {
-        "id": readable(wording.task_name(*wording.task_key(row))),
+        "id": readable(wording.task_name(*row.key)),
         "status": row["sufficiency_status"],
         "kind": readable(row["sufficiency_failure_kind"] or ""),
         "failsRun": row.get("fails_run"),
         "slow": row["latency_status"] in ("fail", "timeout"),
         "change": change and change.change,
-        "reason": readable(clipped(wording.reason(row, change), 240)),
+        "reason": readable(clipped(row.reason, 240)),
         "labels": [readable(row.get(label) or "(none)") for label in labels],
         "values": [row.get(name) for name in columns],
     }

@@ -82,8 +82,7 @@ def _view(suite: SuiteReport, most_tasks: int, most_drawn: int) -> View:
     for row in suite.tasks:
         observed.add(row)
         urgencies.append(urgency(row))
-    family = suite.definition
-    overview = family.overview(suite) if family and family.overview else None
+    overview = suite.view.overview(suite) if suite.view.overview else None
     return View(
         suite=suite,
         latency=charts.latency(observed),

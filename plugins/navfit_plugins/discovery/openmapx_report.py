@@ -1,23 +1,19 @@
-"""Scores a baseline's manifest again, and refuses one whose stored results differ."""
+"""OpenMapX's report as a baseline: scored again, and refused if its stored results differ."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
 import attrs
 
-from navfit_core import Batch, Finding, InputError, SuiteReport, Trial
-from navfit_core.kit import Origin, Row, Source, structure
-from navfit_plugins.discovery.cases import Budgets, definition_hash
+from navfit_core import Batch, Trial
+from navfit_core.kit import Origin, Source, structure
+from navfit_plugins.discovery.cases import definition_hash
 from navfit_plugins.discovery.loader import batch_of, task_records
-from navfit_plugins.discovery.model import Entry, Outcome
 from navfit_plugins.discovery.policies import (
-    RULES,
     findings_of,
-    judge_entry,
     status_of,
-    without_packet,
 )
-from navfit_plugins.discovery.reading import METRICS, read
+from navfit_plugins.discovery.reading import read
 from navfit_plugins.discovery.settings import DiscoverySettings
 from navfit_plugins.discovery.vitest import is_vitest
 
@@ -26,7 +22,7 @@ _ALTERED = "the baseline was altered; make it again"
 
 @attrs.frozen(kw_only=True)
 class _Reviewed:
-    """What a report of OpenMapX or of navfit embeds."""
+    """What the report embeds."""
 
     open_keys: ClassVar[bool] = True
     version: Literal[1]
@@ -49,7 +45,7 @@ def _scored_again(
     return batch_of(records, manifest, settings)
 
 
-def read_baseline(document: Any, origin: Origin, source: Source) -> list[Batch] | None:
+def read_report(document: Any, origin: Origin, source: Source) -> list[Batch] | None:
     """The trials of an OpenMapX `report.json`."""
     ours = not source.paths and not is_vitest(source)
     if not (ours and isinstance(document, dict) and "protocolVersion" in document):
@@ -101,68 +97,3 @@ def _difference(stored: Any, expected: Any) -> tuple[str | int, ...] | None:
         if (rest := _difference(was, now)) is not None:
             return (step, *rest)
     return None
-
-
-def verify(before: SuiteReport, after: SuiteReport) -> None:
-    """Refuses a navfit report whose rows do not follow from what it embeds."""
-    origin = Origin(f"the baseline of suite {after.name!r}")
-    rows = {row["task_id"]: row for row in before.tasks}
-    try:
-        if "catalogDigest" in before.details:
-            wrong = [task_id for task_id, row in rows.items() if not _entry_holds(row)]
-        else:
-            wrong = list(_altered_rows(before, after, rows, origin))
-    except (KeyError, TypeError) as error:
-        raise origin.error(f"has a bad row ({error}): {_ALTERED}") from None
-    if wrong:
-        problem = f"its stored result does not follow from its evidence: {_ALTERED}"
-        raise InputError(*(origin.fault(f"{task_id}: {problem}") for task_id in wrong))
-
-
-def _altered_rows(
-    before: SuiteReport, after: SuiteReport, rows: dict[str, Row], origin: Origin
-) -> Iterator[str]:
-    settings = _settings(before, origin)
-    trials = _scored_again(before.details, origin, settings, after.details["definitions"]).trials
-    yield from sorted(rows.keys() ^ {trial.task.task_id for trial in trials})
-    # A config may have chosen other policies; only the family's own can be run again here.
-    ran = {use["use"] for use in before.scoring.policies} & RULES.keys()
-    for trial in trials:
-        if (row := rows.get(trial.task.task_id)) is None:
-            continue
-        expected: dict[str, Any] = dict.fromkeys([*METRICS, "stage", "kind", "cache"])
-        kinds = {without_packet(trial).kind}
-        if trial.packet:
-            result = _result(trial, settings)
-            expected = result["metrics"] | {key: result[key] for key in ("stage", "kind", "cache")}
-            reading = read(trial.task.case, trial.packet.observation, settings)
-            kinds = {finding.kind for finding in findings_of(reading)} & ran
-        stored = {f["kind"] for f in row["findings"] if f["policy"] in (*ran, "packet")}
-        differs = _difference({key: row[key] for key in expected}, expected) is not None
-        if differs or stored != kinds or row["status"] != _stored_status(row):
-            yield trial.task.task_id
-
-
-def _settings(suite: SuiteReport, origin: Origin) -> DiscoverySettings:
-    stored = suite.scoring.settings
-    plain = structure(
-        {k: v for k, v in stored.items() if k != "budgets"}, DiscoverySettings, origin
-    )
-    return attrs.evolve(plain, budgets=Budgets(**stored["budgets"]))
-
-
-def _stored_status(row: Row) -> str:
-    return status_of(
-        Finding(each["kind"], "", status=each["status"])
-        for each in row["findings"]
-        if each["axis"] == "sufficiency"
-    )
-
-
-def _entry_holds(row: Row) -> bool:
-    entry = Entry(id=row["task_id"], layer="", suite=row["test_file"], known_gap=row["knownGap"])
-    finding = judge_entry(entry, Outcome(**row["tests"]) if row["tests"] else None)
-    stored = [f["kind"] for f in row["findings"] if f["policy"] in ("automated_tests", "packet")]
-    return stored == [finding.kind for finding in [finding] if finding] and (
-        row["status"] == _stored_status(row)
-    )

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-import attrs
-
 from navfit_core import InputError, SuiteReport
-from navfit_core.kit import Check, choices, listed
+from navfit_core.kit import Additions, Check, choices, listed
 from navfit_plugins.discovery.manifest import STAGES
 from navfit_plugins.discovery.scorers import RANKING
 from navfit_plugins.discovery.settings import DiscoverySettings
 
 
-def conclude(suite: SuiteReport, settings: DiscoverySettings) -> SuiteReport:
+def additions(suite: SuiteReport, settings: DiscoverySettings) -> Additions:
     checks = list(_required(suite, settings.require))
     if (success := suite.details.get("success")) is not None:
         checks.append(
@@ -24,7 +22,7 @@ def conclude(suite: SuiteReport, settings: DiscoverySettings) -> SuiteReport:
         for name in RANKING
         if name in suite.summary
     }
-    return attrs.evolve(suite, summary=suite.summary | ranking, checks=checks)
+    return Additions(summary=ranking, checks=checks)
 
 
 def _required(suite: SuiteReport, required: Sequence[str]) -> Iterator[Check]:

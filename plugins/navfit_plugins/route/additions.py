@@ -3,43 +3,25 @@
 from collections.abc import Iterator
 from typing import Any
 
-import attrs
-
 from navfit_core import SuiteReport
-from navfit_core.kit import counted, listed
+from navfit_core.kit import Additions, counted, listed
 from navfit_plugins.route.gold.near_misses import MENDABLE
-from navfit_plugins.route.metrics.ranked import TIE_ENDS
 
 _MANY_NEAR_MISSES = 0.1
 """A share of the tasks that failed."""
 
 
-def conclude(suite: SuiteReport, _: Any) -> SuiteReport:
-    """Keeps a metric's tie range only where ties move it, and adds the warnings."""
+def additions(suite: SuiteReport, _: Any) -> Additions:
     summary = suite.summary
-    ranges = {
-        name: [name + end for end in TIE_ENDS] for name in summary if name + TIE_ENDS[0] in summary
+    moved = {
+        figure.name: figure.extremes
+        for figure in suite.scoring.figures
+        if figure.extremes and figure.extremes[0] in summary
     }
-    moved = {name: ends for name, ends in ranges.items() if summary[ends[0]] != summary[ends[1]]}
-    idle = {end for name, ends in ranges.items() if name not in moved for end in ends}
-
-    def trimmed(table: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in table.items() if name not in idle}
-
-    figures = [figure for figure in suite.scoring.figures if figure.name not in idle]
-    return attrs.evolve(
-        suite,
-        summary=trimmed(summary),
-        groups={
-            label: {value: trimmed(each) for value, each in group.items()}
-            for label, group in suite.groups.items()
-        },
-        scoring=attrs.evolve(suite.scoring, figures=figures),
-        warnings=[*suite.warnings, *_warnings(summary, moved)],
-    )
+    return Additions(warnings=list(_warnings(summary, moved)))
 
 
-def _warnings(summary: dict[str, Any], moved: dict[str, list[str]]) -> Iterator[str]:
+def _warnings(summary: dict[str, Any], moved: dict[str, tuple[str, str]]) -> Iterator[str]:
     if moved:
         spans = [f"{name} {_span(summary[a], summary[b])}" for name, (a, b) in moved.items()]
         yield f"equal scores were ordered by id, as in trec_eval; other orders give {listed(spans)}"

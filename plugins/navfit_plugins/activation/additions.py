@@ -4,11 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import attrs
-import numpy as np
-
 from navfit_core import InputError, SuiteReport
-from navfit_core.kit import Check, Row, choices, counted, listed, nearest_rank, shown_number
+from navfit_core.kit import (
+    Additions,
+    Check,
+    FigureBound,
+    Row,
+    choices,
+    counted,
+    shown_number,
+)
 from navfit_plugins.activation.settings import ActivationSettings, PaddingPair, Thresholds
 from navfit_plugins.activation.tokens import FIGURES, TOKENS
 
@@ -34,72 +39,57 @@ _REMEDIES = {
 }
 
 
-def conclude(suite: SuiteReport, settings: ActivationSettings) -> SuiteReport:
+def additions(suite: SuiteReport, settings: ActivationSettings) -> Additions:
     if suite.cases:
-        return suite
-    rows = list(suite.tasks)
+        return Additions()
+    rows: list[Row] = list(suite.tasks)
     answered = [row for row in rows if row["observed_status"] is not None]
     blocked = [row["task_id"] for row in rows if row["observed_status"] is None]
     written = settings.thresholds
     thresholds = (
         written.in_force() if isinstance(written, Thresholds) else suite.details["thresholds"]
     )
-    summary = suite.summary | _token_figures(answered) | {"blocked_count": len(blocked)}
     columns = {name: _column(name, chosen, answered) for name, chosen in settings.columns.items()}
     pinned = suite.details.get("pinned", False)
     checks = [
         Check("pinned", True, "pinned: the digests recompute")
         if pinned
         else Check("pinned", None, "unpinned: no manifest ties this run to its inputs"),
-        *_gates(rows, summary, thresholds, settings),
+        *_gates(rows, thresholds, settings),
         *(
             Check(f"column:{name}", None, _in_words(name, column, len(rows)))
             for name, column in columns.items()
             if name != settings.gate_column
         ),
     ]
-    if blocked:
-        checks.insert(0, Check("blocked", False, f"no packet for {listed(blocked)}"))
     details = {"token_counter": None, "pinned": pinned, "thresholds": thresholds}
-    return attrs.evolve(
-        suite,
-        verdict="no_verdict" if blocked else suite.verdict,
-        summary=summary,
+    return Additions(
+        summary=_uncounted_tokens(answered) | {"blocked_count": len(blocked)},
+        bounds=list(_ceilings(thresholds, settings)),
         checks=checks,
         details=details | suite.details | {"kinds": _kinds(answered), "columns": columns},
     )
 
 
-def _token_figures(rows: Sequence[Row]) -> dict[str, float | None]:
-    """Null unless every packet is counted: the empty ones alone would give a false 0."""
-    counts = [row[TOKENS] for row in rows]
-    if not counts or None in counts:
-        return dict.fromkeys(figure.name for figure in FIGURES)
-    values, weights = np.sort(np.array(counts, float)), np.ones((1, len(counts)), np.int32)
-    ranked = {f.name: float(nearest_rank(values, weights, f.percent or 100)[0]) for f in FIGURES}
-    return {name: int(value) if value.is_integer() else value for name, value in ranked.items()}
+def _uncounted_tokens(rows: Sequence[Row]) -> dict[str, int | None]:
+    """With no counter the figures are unavailable, unless every packet is empty."""
+    empty = rows and all(row[TOKENS] == 0 for row in rows)
+    return dict.fromkeys((figure.name for figure in FIGURES), 0 if empty else None)
+
+
+def _ceilings(thresholds: dict[str, float], settings: ActivationSettings) -> Iterator[FigureBound]:
+    for gate, ceilings in _CEILINGS.items():
+        remedy = f'{_REMEDIES[gate]}, or skip_gates = ["{gate}"]'
+        for name, key in ceilings.items():
+            if key in thresholds and gate not in settings.skip_gates:
+                yield FigureBound(f"{gate}:{name}", name, "max", thresholds[key], remedy)
 
 
 def _gates(
-    rows: Sequence[Row],
-    summary: dict[str, Any],
-    thresholds: dict[str, float],
-    settings: ActivationSettings,
+    rows: Sequence[Row], thresholds: dict[str, float], settings: ActivationSettings
 ) -> Iterator[Check]:
     for skipped in dict.fromkeys(settings.skip_gates):
         yield Check(skipped, None, f"{skipped}: skipped by skip_gates")
-    for gate, ceilings in _CEILINGS.items():
-        bounds = {name: thresholds[key] for name, key in ceilings.items() if key in thresholds}
-        if gate in settings.skip_gates:
-            continue
-        if unknown := [name for name in bounds if summary[name] is None]:
-            remedy = f'{_REMEDIES[gate]}, or skip_gates = ["{gate}"]'
-            yield Check(gate, False, f"{gate}: {listed(unknown)} unavailable; {remedy}")
-        for name, bound in bounds.items():
-            if name not in unknown:
-                met = summary[name] <= bound
-                words = f"{shown_number(summary[name])} {'meets' if met else 'is above'}"
-                yield Check(f"{gate}:{name}", met, f"{name} {words} the ceiling of {bound}")
     by_id = {row["task_id"]: row for row in rows}
     for pair in () if "padding" in settings.skip_gates else settings.padding:
         faults = list(_padding_faults(pair, by_id, thresholds["padding_precision_floor"]))

@@ -1,0 +1,54 @@
+"""Findings as they are stored, and the statuses that follow from them."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import msgspec
+
+from navfit_core.model.trial import Axis
+
+# A task's level on an axis is the highest among its findings.
+PASS, EXEMPT, UNAVAILABLE, FAIL, TIMEOUT = range(5)
+LEVELS = {
+    "warning": PASS,
+    "exempt": EXEMPT,
+    "unavailable": UNAVAILABLE,
+    "fail": FAIL,
+    "timeout": TIMEOUT,
+}
+STATUSES = ("pass", "unavailable", "unavailable", "fail", "timeout")
+NO_PACKET = "packet"
+"""The policy that a finding names where there was no packet to judge."""
+
+
+class StoredFinding(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
+    """A `Finding`, with the name and the axis of the policy that made it."""
+
+    policy: str
+    axis: Axis
+    status: Literal["fail", "timeout", "unavailable", "exempt", "warning"]
+    kind: str
+    message: str | None = None
+    missing: tuple[str, ...]
+    hits: tuple[str, ...] = ()
+    amount: float | None = None
+    share: float | None = None
+    """Of the task's repeats that have it, unless all do."""
+    unanswered: bool = False
+
+
+_decoder = msgspec.json.Decoder(list[StoredFinding])
+
+
+def encode_findings(findings: Iterable[StoredFinding]) -> bytes:
+    """What a gate compares: the findings against sufficiency, with no wording and no timing."""
+    kept = [
+        msgspec.structs.replace(finding, message=None)
+        for finding in findings
+        if finding.axis == "sufficiency" and finding.status != "warning"
+    ]
+    return msgspec.json.encode(kept) if kept else b""
+
+
+def decode_findings(data: bytes) -> list[StoredFinding]:
+    return _decoder.decode(data) if data else []

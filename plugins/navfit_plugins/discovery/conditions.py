@@ -1,0 +1,74 @@
+"""What differs between two runs besides the application: the data, the context and the capture."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from navfit_core import SuiteReport
+from navfit_core.kit import Change, Notes, Row, listed
+from navfit_plugins.discovery.reading import METRICS
+
+
+def comparison_notes(before: SuiteReport, after: SuiteReport, changes: Sequence[Change]) -> Notes:
+    if after.cases:
+        return Notes()
+    old = {task["task_id"]: task for task in before.tasks}
+    moves = [
+        move
+        for task in after.tasks
+        if task["task_id"] in old
+        for move in _moves(old[task["task_id"]], task)
+    ]
+    regressions = [change.task_id for change in changes if change.regression]
+    details = {"changes": moves, "regressions": regressions, **_conditions(before, after)}
+    return Notes(list(_warnings(details)), details=details)
+
+
+def _moves(old: Row, new: Row) -> list[dict[str, Any]]:
+    """The metrics that differ between two observations at the same stage."""
+    if not new.get("stage") or old.get("stage") != new["stage"]:
+        return []
+    place = {"caseId": new["caseId"], "layer": new["layer"]}
+    return [
+        place | {"metric": name, "before": old[name], "after": new[name]}
+        for name in METRICS
+        if old[name] != new[name]
+    ]
+
+
+def _conditions(before: SuiteReport, after: SuiteReport) -> dict[str, Any]:
+    sides = (before.details, after.details)
+    manifests = [side.get("manifest") or {"context": None, "observations": []} for side in sides]
+    was, now = (
+        {f"{each['caseId']}/{each['layer']}": each for each in manifest["observations"]}
+        for manifest in manifests
+    )
+    inputs = [
+        task_id
+        for task_id, each in (was | now).items()
+        if each["layer"] in ("data", "provider")
+        and was.get(task_id, {}).get("results") != now.get(task_id, {}).get("results")
+    ]
+    captured = [
+        {(task_id, each["stage"], each["kind"], each["cache"]) for task_id, each in side.items()}
+        for side in (was, now)
+    ]
+    old_files, new_files = (side.get("fingerprints") or {} for side in sides)
+    files = [name for name in old_files | new_files if old_files.get(name) != new_files.get(name)]
+    context = manifests[0]["context"] != manifests[1]["context"]
+    clean = all((side.get("git") or {}).get("dirty") is False for side in sides)
+    return {
+        "changedProviderInputs": inputs,
+        "contextChanged": context,
+        "captureConditionsChanged": captured[0] != captured[1],
+        "changedInputs": sorted(files),
+        "appOnlyComparison": clean and not (files or context or was or now),
+    }
+
+
+def _warnings(details: Mapping[str, Any]) -> Iterator[str]:
+    if ids := details["changedProviderInputs"]:
+        yield f"what the data or the provider gave has changed: {listed(ids, 3)}"
+    if details["contextChanged"]:
+        yield "the manifest's context differs from the baseline's"
+    if details["captureConditionsChanged"]:
+        yield "the observations were captured under other conditions than the baseline's"
