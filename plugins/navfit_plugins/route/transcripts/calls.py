@@ -1,5 +1,6 @@
 """The effects of a tool call."""
 
+import re
 import shlex
 from collections.abc import Iterator
 
@@ -7,6 +8,7 @@ from navfit_plugins.route.transcripts import log_values as v
 from navfit_plugins.route.transcripts import paths
 from navfit_plugins.route.transcripts.effects import Effects, Search, Style
 from navfit_plugins.route.transcripts.model import Call, Result
+from navfit_plugins.route.transcripts.names import LISTS
 from navfit_plugins.route.transcripts.programs import of_shell, patched
 from navfit_plugins.route.transcripts.shell import Dialect
 from navfit_plugins.route.transcripts.tools import EDITORS, Vocabulary
@@ -25,6 +27,7 @@ _PATH = (
     "relative_path",
 )
 _STYLES: dict[str, Style] = {"Glob": "paths", "glob": "paths", "find_file": "paths", "LS": "tree"}
+_WORD = re.compile(r"[\w./\\~-]+")
 _FOLDER_VIEW = "Here's the files and directories up to"
 
 
@@ -51,6 +54,12 @@ def effects_of(call: Call, folder: str, vocabulary: Vocabulary) -> Effects:
             files = [paths.join(folder, only)] if only else []
         effects.named["opened" if kind == "open" else "edited"] = files
         effects.unparsed = not files
+    elif kind is None:  # An unknown tool may have done anything with the files that it names.
+        texts = (v.text(value) for value in arguments.values())
+        words = (word for text in texts for word in _WORD.findall(text))
+        files += (paths.join(folder, word) for word in words if paths.has_extension(word))
+        effects.possible = {name: list(files) for name in LISTS}
+        effects.doubtful_searches = [Search(folder)]
     output = call.result and call.result.output
     if effects.kinds == {"open"} and output and output.startswith(_FOLDER_VIEW):
         return Effects({"list"}, effects.command, searches=[Search(folder, "paths")])

@@ -38,7 +38,7 @@ class Effects:
     """Those that it may have, perhaps with wildcards."""
     searches: list[Search] = attrs.Factory(list)
     doubtful_searches: list[Search] = attrs.Factory(list)
-    """Those that the call may have failed before."""
+    """Those that it may not have made."""
     mixed_output: bool = False
     """Several commands printed, so the output may not be a search's."""
     found_nothing: bool = False

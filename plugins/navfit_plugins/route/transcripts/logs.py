@@ -1,5 +1,6 @@
 """A file as a `Log`, and which format it is in."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import islice
@@ -12,7 +13,10 @@ from navfit_plugins.inputs import byte_lines, json_line, read_document
 from navfit_plugins.route.transcripts.agents import FORMATS
 from navfit_plugins.route.transcripts.model import Format, JsonObject, Log
 
-_ROWS_TO_RECOGNISE = 50
+_ROWS_TO_RECOGNISE = 1000
+"""A saved session can begin with hundreds of summaries."""
+
+_STRING = re.compile(rb'"(?:[^"\\]|\\.)*+"?')
 
 Line = tuple[bytes, Origin]
 
@@ -30,7 +34,7 @@ def read_log(path: Path, source: Source, named: set[Path]) -> Log:
             try:
                 records.append((json_line(line, origin, source), origin))
             except InputError as error:
-                if origin is lines[-1][1] and line.lstrip().startswith(b"{"):
+                if origin is lines[-1][1] and _is_half(line):
                     cut = origin
                 else:
                     faults.add(error)
@@ -40,6 +44,12 @@ def read_log(path: Path, source: Source, named: set[Path]) -> Log:
     return Log(path, [row for row, _ in records], [origin for _, origin in records], beside, cut)
 
 
+def _is_half(line: bytes) -> bool:
+    """An object that is never closed, rather than a whole one with a mistake in it."""
+    bare = _STRING.sub(b"", line).lstrip()
+    return bare.startswith(b"{") and bare.count(b"{") > bare.count(b"}")
+
+
 def log_format(rows: Iterable[JsonObject]) -> Format | None:
     return next((each for row in rows for each in FORMATS if each.recognises(row)), None)
 
@@ -47,13 +57,13 @@ def log_format(rows: Iterable[JsonObject]) -> Format | None:
 def is_log(path: Path, source: Source) -> bool:
     """A broken line does not hide a log: it is this loader that should refuse it."""
     try:
-        lines = _lines(path, source, _ROWS_TO_RECOGNISE)
-        if _is_document(lines[:2], source):
+        if _is_document(_lines(path, source, 2), source):
             rows = _items(read_document(path, source)[0])[:_ROWS_TO_RECOGNISE]
             return log_format(row for row in rows if isinstance(row, dict)) is not None
+        lines = islice(byte_lines(path, source), _ROWS_TO_RECOGNISE)
+        return log_format(filter(None, (_row(line, source) for line in lines))) is not None
     except InputError:
         return False
-    return log_format(filter(None, (_row(line, source) for line in lines))) is not None
 
 
 def _lines(path: Path, source: Source, most: int | None) -> list[Line]:

@@ -42,6 +42,7 @@ EDITORS = (
     "str_replace_based_edit_tool",
     "file_editor",
     "planning_file_editor",
+    "text_editor",
 )
 """Tools whose `command` says whether they view or edit."""
 

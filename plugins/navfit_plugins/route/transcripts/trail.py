@@ -70,7 +70,7 @@ def steps_of(run: Run, root: str | None, vocabulary: Vocabulary, expects: Expect
     readings = []
     for call in run.calls:
         folder = paths.join(home, call.folder) if call.folder else lasting
-        reading = _read(call, folder, effects_of(call, folder, vocabulary), root)
+        reading = _read(call, effects_of(call, folder, vocabulary), root)
         lasts = call.tool in _LASTING_SHELLS and not call.by_subagent
         if lasts and call.result and not reading.failed:
             reset = "Shell cwd was reset to" in (call.result.output or "")
@@ -90,7 +90,7 @@ def steps_of(run: Run, root: str | None, vocabulary: Vocabulary, expects: Expect
     return steps
 
 
-def _read(call: Call, folder: str, effects: Effects, root: str | None) -> _Reading:
+def _read(call: Call, effects: Effects, root: str | None) -> _Reading:
     result = call.result
     failed = bool(result and (result.failed or (result.exit_code and not effects.found_nothing)))
     names: dict[ListName, list[Name]] = {name: [] for name in LISTS}
@@ -102,8 +102,6 @@ def _read(call: Call, folder: str, effects: Effects, root: str | None) -> _Readi
             possible[name] = list(effects.possible[name])
             if effects.unparsed:
                 possible[name].append(ANY)
-            elif effects.kinds == {"unknown"}:
-                possible[name] += (paths.join(folder, path) for path in named_paths(call))
         _list(result, effects, names["listed"], possible["listed"])
     for name in LISTS:
         if not call.certain or (result and result.shared and result.output is None):

@@ -209,6 +209,26 @@ def test_a_route_is_free_after_the_first_lookup(row, claude):
     assert (made["sufficiency_status"], made["first_contact_command"]) == ("pass", "Read")
 
 
+@pytest.mark.parametrize(
+    ("arguments", "output", "selected", "status"),
+    [
+        ({"code": "print(open('src/a.py').read())"}, "text", "opened", "unavailable"),
+        ({"code": "print(open('b.py').read())"}, "text", "opened", "fail"),
+        ({"query": "retry"}, "src/a.py:3:retry", "listed", "unavailable"),
+        ({"query": "retry"}, "b.py:3:retry", "listed", "fail"),
+    ],
+)
+def test_an_unknown_tool_that_names_the_file(row, claude, arguments, output, selected, status):
+    log = claude.log(claude.call("novel", arguments, output))
+    assert row(log, selected=selected)["sufficiency_status"] == status
+
+
+def test_a_status_that_claude_code_excuses_is_not_0(row, claude):
+    call, result = claude.bash("test -f nope && cat src/a.py | grep x")
+    result["tool_use_result"] = {"returnCodeInterpretation": "No matches found"}
+    assert outcome(row(claude.log([call, result]))) == MISS
+
+
 def test_a_tool_is_a_route(row, claude):
     log = claude.log(claude.call("Grep", {"pattern": "x"}), claude.read("src/a.py"))
     made = row(log, task={"forbidden_first_routes": ["grep"]})

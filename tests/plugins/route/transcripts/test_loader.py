@@ -257,6 +257,7 @@ def test_refusals(score, claude, write):
     score("".join([lines[0], lines[1][:30] + "\n", *lines[2:]])).refused("t.jsonl:2")
     score("Warning: no stdin\n" + "".join(lines)).refused("t.jsonl:1")
     score('{"trajectory": [{"action": "l').refused("t.jsonl:1", "cut off")
+    score("".join([*lines[:-1], lines[-1].replace("}}}", "}},}")])).refused("t.jsonl:4")
     score({"hello": 1}).refused("t.json", "known format", "swe_agent")
     score(log[-1:]).refused("stream-json")
     score([*log, log[0] | {"session_id": "other"}]).refused("t.jsonl:5", "second session")

@@ -22,6 +22,8 @@ from navfit_plugins.route.transcripts.model import (
 
 _TYPES = ("system", "assistant", "user", "result")
 _CALL = ("assistant", "tool_use")
+_STATUS_UNKNOWN = ("returnCodeInterpretation", "backgroundTaskId")
+"""With one of these, a command that is no error has still not exited with 0."""
 _EXIT = re.compile(r"(?:Error: )?Exit code (\d{1,3})\b\s*")
 
 
@@ -113,6 +115,8 @@ def _calls(log: Log, meter: v.Meter) -> tuple[dict[object, Call], str]:
                     v.flag(block.get("is_error")),
                     v.elapsed([issued[id_], row.get("timestamp")]),
                 )
+                if any(v.at(details, name) for name in _STATUS_UNKNOWN):
+                    call.result = attrs.evolve(call.result, exit_code=None)
                 if waiting.pop(id_, None) and v.at(details, "totalToolUseCount") == 0:
                     call.followed = True
     return calls, answer
