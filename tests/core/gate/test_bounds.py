@@ -106,7 +106,7 @@ def test_each_bound_is_a_check_of_its_own(gate):
         ("max_drop:pass_rate", False),
         ("max_drop:recall_at_packet", False),
     ]
-    assert result.json["verdict"] == "pass"
+    assert result.json["verdict"] == "no_verdict"
 
 
 def test_under_a_pass_rate_misses_are_shown_and_no_task_is_blamed(gate):
