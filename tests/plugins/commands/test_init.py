@@ -282,6 +282,10 @@ GRADED = {
         "t.csv": "id,query,product,title,stars\n"
         "1,sofa,a,A,0\n2,sofa,b,B,2\n3,bed,c,C,0\n4,bed,d,D,1\n",
     },
+    "distances": {
+        "t.csv": "qid,doc,rating\nq,a,0\nq,b,2\n",
+        "r.csv": "qid,doc,distance\nq,c,0.9\nq,a,0.1\nq,b,0.5\n",
+    },
     "a sheet and a TREC run": {"t.csv": "case,file,rating\nq,b,0\nq,a,1\n", "run.txt": RUN},
     "tasks and MS MARCO's run": {"t.csv": "id,gold\n1,55\n", "run.tsv": "1\t44\t1\n1\t55\t2\n"},
 }
@@ -307,6 +311,13 @@ def test_it_asks_about_a_number_that_may_be_a_grade(write, navfit, answer, rr):
     navfit("init", "t.jsonl").refused("--field grade=ratings.w", "--field grade= if every one")
     assert navfit("init", "t.jsonl", "-f", answer).status == 0
     assert figures(navfit) == {"t": rr}
+
+
+def test_it_asks_which_way_rising_scores_run(write, navfit):
+    write("qrels.txt", QRELS), write("r.csv", "qid,doc,score\nq,a,0.1\nq,b,0.5\nq,c,0.9\n")
+    navfit("init", "qrels.txt", "r.csv").refused("as distances do", "--score-order")
+    assert navfit("init", "qrels.txt", "r.csv", "--score-order", "lowest_first").status == 0
+    assert figures(navfit) == {"r": 1}
 
 
 def test_lines_beside_the_gold_are_no_grades(write, navfit):

@@ -49,12 +49,18 @@ expected_artifacts = ["src/client.py", "docs/*"]
 @click.option(
     "--list-separator", metavar="TEXT", help="What divides the ids in a cell; '' if a cell is one."
 )
+@click.option(
+    "--score-order",
+    type=click.Choice(["highest_first", "lowest_first"]),
+    help="Which way the results' scores run.",
+)
 @click.option("--force", is_flag=True, help="Replace navfit.toml.")
 def command(
     files: Sequence[str],
     fields: Sequence[str],
     routers: Sequence[str],
     list_separator: str | None,
+    score_order: str | None,
     force: bool,
 ) -> int:
     """Write a navfit.toml for FILES, or a small example.
@@ -72,6 +78,8 @@ def command(
     if _CONFIG.exists() and not force:
         raise InputError(f"{_CONFIG} already exists; add --force to replace it")
     suites = suites_of(files or _examples(live=bool(argvs)), given, argvs, list_separator)
+    for suite in suites if score_order else ():
+        suite["score_order"] = score_order
     trials = [first_trial(suite) for suite in suites]
     text = toml_of(suites)
     with atomic_write(_CONFIG) as file:

@@ -34,7 +34,7 @@ _TIME = _words("wall latency elapsed duration time took")
 _LABEL = _words("type category kind domain difficulty team language")
 _MARKS = {
     "rank": _words("rank position pos"),
-    "score": _words("score similarity sim"),
+    "score": _words("score similarity sim distance dist"),
     "grade": _words(
         "grade grades relevance relevancy rel relevant label labels judgement judgment rating "
         "ratings gain stars"
@@ -167,6 +167,10 @@ def marks(sample: Sample, name: str) -> list[Column]:
         flags = (c for c in sample.columns.values() if c.is_flag and c not in columns)
         columns += [c for c in flags if _WANTED.intersection(c.words[-1:])]
     return columns
+
+
+def is_distance(name: str) -> bool:
+    return Column(name, []).words[-1:] in (["distance"], ["dist"])
 
 
 def grades(

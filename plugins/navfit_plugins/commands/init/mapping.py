@@ -47,6 +47,8 @@ class Mapper:
                 keys["group_by"] = [labels[0].name]
         if packets:
             self._order(fields, packets)
+            if guess.is_distance(fields.get("score", "")):
+                keys["score_order"] = "lowest_first"
         sides = [(s, kind) for s, kind in ((tasks, RouteTask), (packets, RoutePacket)) if s]
         for sample, kind in sides:
             self._others(fields, sample, kind, both=tasks is packets)

@@ -20,7 +20,9 @@ def first_trial(suite: Mapping[str, Any]) -> Trial:
                 first = trial
     except InputError as error:
         lines = [line.removeprefix("Harness(): ") for line in error.args]
-        if fields := suite.get("fields"):
+        if any("score_order" in line for line in lines):
+            lines.append("`navfit init` writes that key from --score-order")
+        elif fields := suite.get("fields"):
             mapping = " ".join(f"{name}={key}" for name, key in fields.items())
             lines.insert(0, f"the files cannot be read as {mapping}; --field changes that")
         raise InputError(*lines) from None

@@ -19,7 +19,7 @@ _MEANING = {
     RETURNED: "the ids that were returned",
     "grade": "how relevant each expected id is",
     "rank": "each returned id's rank, lowest first",
-    "score": "each returned id's score, highest first",
+    "score": "each returned id's score",
 }
 _WITHOUT = {
     "grade": "every one is relevant",

@@ -159,10 +159,10 @@ def toml_of(suites: Sequence[Suite]) -> str:
             if key == "router":
                 table[key] = tomlkit.inline_table()
                 table[key].update(value)
-            elif key == "fields":
-                table[key] = _fields(value)
-            else:
+            elif key != "fields":
                 table[key] = value
+        if "fields" in suite:
+            table["fields"] = _fields(suite["fields"])
         tables.append(table)
     return tomlkit.dumps({"suite": tables})
 
