@@ -282,6 +282,15 @@ GRADED = {
         "t.csv": "id,query,product,title,stars\n"
         "1,sofa,a,A,0\n2,sofa,b,B,2\n3,bed,c,C,0\n4,bed,d,D,1\n",
     },
+    "yes and no, under a header spelt otherwise": {
+        "t.csv": "Query Text;Doc ID;Relevant\nsofa;a;no\nsofa;b;yes\nbed;c;no\nbed;d;yes\n",
+        "r.csv": POSITIONS,
+    },
+    "hits out of their rank order": {
+        "t.jsonl": [
+            {"id": 1, "gold": ["b"], "hits": [{"id": "b", "rank": 2}, {"id": "a", "rank": 1}]}
+        ]
+    },
     "distances": {
         "t.csv": "qid,doc,rating\nq,a,0\nq,b,2\n",
         "r.csv": "qid,doc,distance\nq,c,0.9\nq,a,0.1\nq,b,0.5\n",
@@ -341,6 +350,7 @@ UNUSABLE = {
         f"question,contexts,answer,ground_truths\nWhen?,{PASSAGES},Soon,\"['In five days']\"\n",
         "input,actual_output,expected_output,retrieval_context,faithfulness\n"
         f'When?,Soon,"Paris, France",{PASSAGES},0.5\n',
+        'question,answer,sources\nWhen?,"Five days, roughly",a.md|b.md\n',
         'id,answer,hits\n1,"It takes five days, or less.",a|b\n',
     ],
     "name a run too": ["query,doc_id,rating\nsofa,a,1\nsofa,b,2\n"],

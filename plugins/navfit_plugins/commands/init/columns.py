@@ -19,6 +19,8 @@ from navfit_plugins.inputs.mapping.reader import row_reader
 SAMPLE_ROWS = 500
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_FLAGS = ({"true", "false"}, {"yes", "no"}, {"0", "1"})
+_FILE_NAME = re.compile(r"\w\.[A-Za-z]\w{0,4}$")
 _SMALL = re.compile(r"-?\d\d?([.,]\d+)?")
 _FRACTION = re.compile(r"-?0[.,]\d|-?\d+\.\d{3}")
 # Four words in a row, or a sentence's end.
@@ -48,7 +50,7 @@ class Column:
     @cached_property
     def is_flag(self) -> bool:
         entries = {entry.lower() for entry in self.entries}
-        return bool(entries) and (entries <= {"true", "false"} or entries <= {"0", "1"})
+        return bool(entries) and any(entries <= pair for pair in _FLAGS)
 
     @cached_property
     def is_small(self) -> bool:
@@ -64,7 +66,18 @@ class Column:
 
     @cached_property
     def is_prose(self) -> bool:
-        return 2 * sum(bool(_PROSE.search(entry)) for entry in self.entries) > len(self.entries)
+        sentences = sum(bool(_PROSE.search(entry)) for entry in self.entries)
+        return 2 * sentences > len(self.entries) and not self.has_file_names
+
+    @cached_property
+    def has_file_names(self) -> bool:
+        return 2 * sum(bool(_FILE_NAME.search(entry)) for entry in self.entries) > len(self.entries)
+
+    @cached_property
+    def lists_rise(self) -> bool:
+        lists = (value for value in self.values if isinstance(value, list))
+        numbers = ([n for n in each if type(n) in (int, float)] for each in lists)
+        return all(each == sorted(each) for each in numbers)
 
     def runs_beside(self, ids: "Column") -> bool:
         """Whether it has one value for each of the other's."""

@@ -28,7 +28,7 @@ _REPLIES = _words("answer answers response output completion reference truth tru
 _NOT_IDS = _words("rank ranks score scores count num n ms metrics recall negative negatives")
 _PROMPTS = (
     *("task prompt", "prompt", "query", "question", "query text", "problem statement"),
-    *("user input", "input", "search term", "search query"),
+    *("user input", "input", "search term", "search query", "utterance", "text"),
 )
 _TIME = _words("wall latency elapsed duration time took")
 _LABEL = _words("type category kind domain difficulty team language")
@@ -89,6 +89,7 @@ def id_lists(sample: Sample, taken: Sequence[str]) -> list[Column]:
     """The columns that could hold ids, whatever they are called."""
     columns = [column for column in sample.columns.values() if column.name not in taken]
     columns = [column for column in columns if not column.is_flag or column.is_number]
+    columns = [c for c in columns if not (c.is_number and _PLACES.intersection(c.words[-1:]))]
     return [c for c in columns if c.is_graded or c.is_list or (c.is_scalar and not c.has_fractions)]
 
 
@@ -100,10 +101,13 @@ def replies(sample: Sample, columns: Sequence[Column], others: Sequence[Column])
         if (_PASSAGES | _ITEM | _ID | {"artifacts", "ids"}).intersection(column.words):
             return False
         named = _REPLIES.intersection(column.words)
-        if not ((named and has_passages) or (column.is_prose and (named or column.is_scalar))):
+        has_spaces = any(" " in entry for entry in column.entries) and not column.has_file_names
+        if not ((named and (has_passages or has_spaces)) or (column.is_prose and column.is_scalar)):
             return False
         rivals = (c for c in others if c is not column and not _REPLIES.intersection(c.words))
-        return not any(column.entries & rival.entries for rival in rivals)
+        return not any(
+            column.entries & rival.entries or column.items & rival.items for rival in rivals
+        )
 
     return list(filter(is_reply, columns))
 
@@ -148,6 +152,8 @@ def _best(columns: list[Column], other: set[str]) -> list[Column]:
 
 def prompts(sample: Sample) -> list[Column]:
     texts = [c for c in sample.columns.values() if c.is_scalar and not c.is_number]
+    if any(_ITEM.intersection(c.words) for c in sample.columns.values() if c.is_scalar):
+        texts = [column for column in texts if column.words != ["text"]]  # the document's
     named = ([c for c in texts if " ".join(c.words) == name] for name in _PROMPTS)
     return next(filter(None, named), [])
 

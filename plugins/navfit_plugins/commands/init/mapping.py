@@ -128,8 +128,12 @@ class Mapper:
             self._settle(fields, "grade", sample, found, sure=sure)
 
     def _order(self, fields: Fields, sample: Sample) -> None:
-        """A list is in rank order. Rows of one id each may be in any."""
+        """A list is in rank order, unless its own ranks deny it. Rows may be in any order."""
         returned = sample.columns.get(fields[RETURNED])
+        if returned and returned.is_list and returned.parent:
+            ranks = [c for c in guess.marks(sample, "rank") if c.parent == returned.parent]
+            if ranks := [column for column in ranks if not column.lists_rise]:
+                self._settle(fields, "rank", sample, ranks)
         if not (returned and returned.is_scalar and _is_long(fields, sample)):
             return
         marks = {name: guess.marks(sample, name) for name in ("rank", "score")}

@@ -31,7 +31,8 @@ def known_names(source: Source) -> dict[str, str]:
     family, mapped = source.family, source.fields.values()
     names = [*keys_of(family.task), *keys_of(family.packet), *chain(*MARKS.values())]
     names += [*source.labels, *(name.partition(".")[0] for name in mapped), *mapped]
-    return {squashed(name): name for name in names}
+    # Two files may spell one name in two ways, so a mapped name also stands for itself.
+    return {squashed(name): name for name in names} | {name: name for name in mapped}
 
 
 def find_header(
@@ -76,7 +77,7 @@ def column_names(titles: Sequence[str], known: dict[str, str], origin: Origin) -
     names: dict[int, str] = {}
     seen: set[str] = set()
     for index, title in enumerate(titles):
-        name = known.get(squashed(title.removeprefix("#")), title)
+        name = known.get(title) or known.get(squashed(title.removeprefix("#")), title)
         if name in seen and squashed(name) in known:
             raise origin.error("two columns have this name; keep one", name)
         names[index] = f"{name}.{index}" if name and name in seen else name

@@ -75,7 +75,7 @@ def marked(group: Sequence[Flat], name: str, marks: Sequence[str], fields: Field
     return Marked(_column(ids, Ids, Id, name, origins), read, origins)
 
 
-_FLAGS = {"true": 1, "false": 0}
+_FLAGS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 
 def _column(values: list[Any], many: Any, one: Any, name: str, origins: list[Origin]) -> Any:
