@@ -68,6 +68,12 @@ def test_mapped_gold_goes_with_a_trec_run(scored):
     assert result.suite["summary"]["AP"] == 0.5
 
 
+@pytest.mark.parametrize("rows", ["1,a,\n", "2,a,1\n1,a,\n1,b,\n"])
+def test_documents_with_no_rating_yet_are_not_gold(scored, rows):
+    files = {"g.csv": f"query,doc_id,rating\n{rows}", "run.txt": RUNS["run.txt"]}
+    scored(files).refused("grade: is missing for 'a'")
+
+
 def test_a_tasks_prefix_stays_one_beside_a_trec_run(scored):
     tasks = [{"task_id": 1, "expected_artifacts": ["src/*"]}]
     assert scored({"t.jsonl": tasks, "run": "1 Q0 src/a 1 1 x\n"}).suite["summary"]["RR"] == 1

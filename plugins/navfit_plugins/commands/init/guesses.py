@@ -17,7 +17,7 @@ _WANTED = _words(
 )
 _RETURNED = _words(
     "selected retrieved retrieval returned predicted prediction predictions pred preds top result "
-    "results hit hits ranked ranking found output actual got"
+    "results hit hits ranked ranking found output actual got routes"
 )
 _ITEM = _words(
     "doc docs docno docid document documents corpus file files path paths passage url pid product "
@@ -124,13 +124,20 @@ def named_for(field: str, columns: Sequence[Column], other: set[str]) -> list[Co
 
 def by_values(columns: Sequence[Column], other: set[str]) -> list[Column]:
     """Where no name says which side a column is."""
+
+    def is_plausible(column: Column) -> bool:
+        rest = {
+            item for each in columns if each is not column and each.is_list for item in each.items
+        }
+        return looks_like_ids(column, rest)
+
     return _narrowed(
         columns,
         lambda column: not _is_mark(column),
         lambda column: column.is_list or not _NOT_IDS.intersection(column.words),
         lambda column: other & column.items,
-        lambda column: looks_like_ids(column, set()),
-        lambda column: not column.is_scalar or _ITEM.intersection(column.words),
+        is_plausible,
+        lambda column: column.words != ["id"],
     )
 
 

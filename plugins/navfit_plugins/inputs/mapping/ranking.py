@@ -26,7 +26,11 @@ class Marked:
 
 
 def marks_in(group: Sequence[Flat], fields: FieldMap) -> list[str]:
-    return [name for name in fields.mark_names if any(name in flat.data for flat in group)]
+    present = {name for name in fields.mark_names if any(name in flat.data for flat in group)}
+    # Documents that nobody has rated yet must not pass for relevant ones.
+    if "grade" in fields.mapped and isinstance(group[0].data.get(fields.task.main), str | int):
+        present.add("grade")
+    return [name for name in fields.mark_names if name in present]
 
 
 def spread(flat: Flat, fields: FieldMap) -> Flat:

@@ -44,14 +44,14 @@ def text_kind(path: Path, source: Source) -> Side | Literal["ranks"] | None:
     lines = [line for line in peek(path, source).splitlines() if line.strip()[:1] not in "#"][:20]
     if not lines or "task_id" in lines[0].lower():
         return None
-    if ".tsv" in path.suffixes and not re.search(r"\s[-+.]?\d", lines[0]):  # a header
+    may_have_header = ".tsv" in path.suffixes or _DOCUMENT_COLUMN.search(lines[0])
+    if may_have_header and not re.search(r"(^|\s)[-+.]?\d|^\w\d+\s", lines[0]):
         return None
     if 2 * sum(bool(_QRELS_LINE.match(line)) for line in lines) >= len(lines):
         return "qrels"
     if 2 * sum(bool(_RUN_LINE.match(line)) for line in lines) >= len(lines):
         return "run"
-    ranked = [bool(_RANK_LINE.match(line)) for line in lines]
-    return "ranks" if ranked[0] and 2 * sum(ranked) >= len(lines) else None
+    return "ranks" if 2 * sum(bool(_RANK_LINE.match(line)) for line in lines) > len(lines) else None
 
 
 def has_beir_header(path: Path, source: Source) -> bool:

@@ -74,7 +74,7 @@ def read_judgements(source: Source, layout: Layout) -> Qrels:
 
 
 def _names_tasks(path: Path, head: str) -> bool:
-    suffixes = {".csv", ".tsv", ".toml", ".yaml", ".yml"}
+    suffixes = {".json", ".jsonl", ".csv", ".tsv", ".toml", ".yaml", ".yml"}
     return "expected" in head.lower() or not suffixes.isdisjoint(path.suffixes[-2:])
 
 
