@@ -1,5 +1,6 @@
 """What loaders, routers, kernels, commands and families need, beyond `navfit_core`'s own names."""
 
+from navfit_core.base.bulk import ABSENT, columns_of, rows_of, structure_columns
 from navfit_core.base.console import without_commands
 from navfit_core.base.errors import Faults, Origin, choices, import_extra, shown_path, shown_value
 from navfit_core.base.files import atomic_write, file_digest, is_stream, json_digest
@@ -30,6 +31,7 @@ from navfit_core.model.source import Live, Part, Rows, Source
 from navfit_core.model.trial import Case, Figure, Notes, Row
 
 __all__ = [
+    "ABSENT",
     "Additions",
     "Case",
     "Change",
@@ -64,6 +66,7 @@ __all__ = [
     "View",
     "atomic_write",
     "choices",
+    "columns_of",
     "counted",
     "file_digest",
     "git_state",
@@ -79,10 +82,12 @@ __all__ = [
     "reader_for",
     "refuse_placeholder",
     "router_printed",
+    "rows_of",
     "shown_number",
     "shown_path",
     "shown_value",
     "sniff_encoding",
     "structure",
+    "structure_columns",
     "without_commands",
 ]

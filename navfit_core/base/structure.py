@@ -12,7 +12,7 @@ import typing
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, overload
+from typing import Annotated, Any, Literal, Protocol, TypeVar, get_args, get_origin, overload
 
 import attrs
 import cattrs
@@ -30,6 +30,7 @@ from navfit_core.base.values import READERS, Expected, Reader, are_numbers
 
 T = TypeVar("T")
 
+_PROBLEMS = (cattrs.BaseValidationError, ValueError, RecursionError)
 _converter = cattrs.Converter()
 _lists = (list, tuple, collections.abc.Sequence)
 _origin: Callable[[Any], Any] = get_origin
@@ -50,11 +51,34 @@ def structure(
     """`value` as a `kind`. `steps` lead from the origin to the value, for the messages."""
     try:
         return reader_for(kind)(value, kind)
-    except (cattrs.BaseValidationError, ValueError) as error:
-        worded = _explain(error, steps, show_values)
-        raise InputError(*(origin.fault(words, *at) for at, words in worded)) from None
-    except RecursionError:
-        raise origin.error("nested too deeply", *steps) from None
+    except _PROBLEMS as error:
+        raise _worded(error, origin, steps, show_values) from None
+
+
+class Structure(Protocol):
+    def __call__(self, data: Any, origin: Origin, *steps: str | int) -> Any: ...
+
+
+@cache
+def record_reader(kind: type) -> Structure:
+    """`structure` for one class, with its Path fields made absolute from the origin's folder."""
+    read, has_paths = reader_for(kind), bool(path_fields(kind))
+
+    def read_record(data: Any, origin: Origin, *steps: str | int) -> Any:
+        try:
+            value = read(data, kind)
+        except _PROBLEMS as error:
+            raise _worded(error, origin, steps, True) from None
+        return anchor_paths(value, Path(origin.file).parent) if has_paths else value
+
+    return read_record
+
+
+def _worded(error: Exception, origin: Origin, steps: Steps, show_values: bool) -> InputError:
+    if isinstance(error, RecursionError):
+        return origin.error("nested too deeply", *steps)
+    worded = _explain(error, steps, show_values)
+    return InputError(*(origin.fault(words, *at) for at, words in worded))
 
 
 def keys_of(kind: type) -> dict[str, "attrs.Attribute[Any]"]:
@@ -131,62 +155,18 @@ def _class_reader(kind: type) -> Reader:
         if field.default is not attrs.NOTHING and "read" not in field.metadata
     }
 
-    # cattrs gathers every problem of an object, at twice the cost of reading one that has none.
-    read_sound = _sound_reader(kind, fields, optional, ignored, strict)
-
     def reader(value: Any, _: Any) -> Any:
         if type(value) is not dict:
             if isinstance(value, kind):
                 return value
             value = attrs.asdict(value) if attrs.has(type(value)) else _object(value)
-        try:
-            return read_sound(value)
-        except (cattrs.BaseValidationError, ValueError, KeyError, TypeError):
-            kept = {
-                key: each
-                for key, each in value.items()
-                if key not in ignored and (each is not None or key not in optional)
-            }
-        return read(kept, kind)
+        if ignored and not ignored.isdisjoint(value):
+            value = {key: v for key, v in value.items() if key not in ignored}
+        if types.NoneType in map(type, value.values()):
+            value = {k: v for k, v in value.items() if v is not None or k not in optional}
+        return read(value, kind)
 
     return reader
-
-
-def _sound_reader(
-    kind: type,
-    fields: Mapping[str, "attrs.Attribute[Any]"],
-    optional: set[str],
-    ignored: frozenset[str],
-    strict: bool,
-) -> Callable[[dict[Any, Any]], Any]:
-    """Calls each field's reader and then the class, and stops unworded at the first problem."""
-
-    @cache
-    def readers() -> dict[str, tuple[str, Reader, Any, bool]]:
-        """Not before the first use, since a class may hold itself."""
-        return {
-            key: (field.alias or field.name, _field_reader(field), field.type, key in optional)
-            for key, field in fields.items()
-        }
-
-    def read(value: dict[Any, Any]) -> Any:
-        known, arguments = readers(), {}
-        for key, each in value.items():
-            if key in known:
-                name, read_field, hint, has_default = known[key]
-                if each is not None or not has_default:
-                    arguments[name] = read_field(each, hint)
-            elif strict and key not in ignored:
-                raise KeyError(key)
-        return kind(**arguments)
-
-    return read
-
-
-def _field_reader(field: "attrs.Attribute[Any]") -> Reader:
-    hint: Any = field.type or Any
-    read: Reader = field.metadata.get("read") or reader_for(hint)
-    return read
 
 
 def _object(value: Any) -> dict[Any, Any]:
@@ -244,8 +224,8 @@ def _union_reader(kind: Any) -> Reader:
     nullable = len(members) < len(get_args(kind))
     readers = [(reader_for(member), member) for member in members]
     if len(readers) == 1:
-        only = readers[0][0]
-        return lambda value, _: None if value is None else only(value, members[0])
+        ((only, member),) = readers
+        return lambda value, _: None if value is None else only(value, member)
 
     def reader(value: Any, _: Any) -> Any:
         if value is None and nullable:

@@ -89,7 +89,7 @@ def read_ids(value: Any, _: Any = None) -> tuple[str, ...]:
         joined = "".join(value)
     except TypeError:
         return tuple(map(read_id, value))
-    if joined.isascii() and all(value) and not ("#" in joined and _SHEET_ERROR.search(joined)):
+    if joined.isascii() and all(value) and ("#" not in joined or not _SHEET_ERROR.search(joined)):
         return tuple(value)
     return tuple(map(read_id, value))
 
@@ -157,8 +157,10 @@ Reader = Callable[[Any, Any], Any]
 
 
 def _bounded(read: Reader, least: float, most: float, wanted: str) -> Reader:
+    plain = (int, float) if read is read_number else (int,)
+
     def reader(value: Any, _: Any = None) -> Any:
-        if type(value) is int and least <= value <= most and value < 9e15:
+        if type(value) in plain and least <= value <= most and value < 9e15:
             return value
         if least <= (number := read(value, None)) <= most:
             return number

@@ -1,13 +1,14 @@
 """What a loader is given, and what it may yield in place of a batch."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
 import attrs
 
 from navfit_core.base.errors import Origin
-from navfit_core.base.structure import anchor_paths, path_fields, structure
+from navfit_core.base.structure import Structure, record_reader
 from navfit_core.base.values import Count, Positive
 from navfit_core.model.trial import Batch
 
@@ -95,17 +96,18 @@ class Source:
     live: bool = False
     """A router supplies the packets: none yet when it is to be asked, then its capture."""
 
-    def task(self, data: Any, origin: Origin, *steps: str | int) -> Any:
-        """The family's task. Its Path fields are relative to the file that it came from."""
-        return _read(data, self.family.task, origin, steps)
+    @cached_property
+    def task(self) -> Structure:
+        """`source.task(data, origin)` is the family's task.
 
-    def packet(self, data: Any, origin: Origin, *steps: str | int) -> Any:
-        return _read(data, self.family.packet, origin, steps)
+        Its Path fields are relative to the file that it came from.
+        """
+        return record_reader(self.family.task)
 
-
-def _read(data: Any, kind: type, origin: Origin, steps: tuple[str | int, ...]) -> Any:
-    value: Any = structure(data, kind, origin, *steps)
-    return anchor_paths(value, Path(origin.file).parent) if path_fields(kind) else value
+    @cached_property
+    def packet(self) -> Structure:
+        """`source.packet(data, origin)` is the family's packet."""
+        return record_reader(self.family.packet)
 
 
 @attrs.frozen

@@ -6,67 +6,68 @@ from typing import Any
 
 import msgspec
 
-from navfit_core.kit import Faults, Id, Origin, reader_for
-from navfit_plugins.inputs.formats.jsontext import Record, json_rows
-from navfit_plugins.inputs.formats.pieces import Gathered, JsonLines, Piece, Span, in_turn
+from navfit_core.kit import Ids, Origin, reader_for
+from navfit_plugins.inputs.formats.jsontext import json_rows
+from navfit_plugins.inputs.formats.pieces import Gathered, JsonLines, Piece, in_turn
 from navfit_plugins.inputs.join import Entry
 from navfit_plugins.inputs.mapping.mismatch import refuse_mismatch
 from navfit_plugins.inputs.mapping.reader import RowReader
-from navfit_plugins.inputs.sides import Mapped, Read, each, task_pieces
+from navfit_plugins.inputs.sides import Mapped, each, task_pieces
 
-_read_id = reader_for(Id)
+_FEWEST_HALVED = 16
+
+_read_ids = reader_for(Ids)
 
 
-def entries(reader: RowReader, id_of: Read[str], sizes: list[float]) -> Iterator[Entry]:
+def entries(
+    reader: RowReader, id_of: Callable[[Any, Origin], str], shares: list[float]
+) -> Iterator[Entry]:
     """`id_of` reads a row in full, which words the problem where its id cannot be found.
 
-    Each row's share of its file is added to `sizes`, a piece at a time.
+    Each piece's share of its file is added to `shares` as it is taken up.
     """
     refuse_mismatch(reader)
     decode = _id_decoder(reader)
 
-    def entry(row: Any, origin: Origin) -> Entry:
-        task_id = reader.task_id(row, origin, mapped=type(row) is Mapped)
-        return task_id or id_of(row, origin), row, origin
-
-    def parsed(records: Iterable[Record]) -> Iterator[Entry]:
-        return each(records, entry, reader)
+    def identified(rows: Sequence[Any], origins: Sequence[Origin], _: RowReader) -> list[Entry]:
+        return [
+            (reader.task_id(row, at, mapped=type(row) is Mapped) or id_of(row, at), row, at)
+            for row, at in zip(rows, origins, strict=True)
+        ]
 
     def unparsed(
-        texts: Sequence[bytes], rows: Iterable[Any], places: Sequence[Origin]
-    ) -> Iterator[Entry]:
-        problems = Faults()
-        for text, row, origin in zip(texts, rows, places, strict=False):
-            try:
-                found = decode(text)
-                task_id = _read_id(found.task_id if found.id is None else found.id, Id)
-            except (ValueError, RecursionError):
-                with problems.gather():
-                    yield from parsed(json_rows([text], [origin], reader.source))
-            else:
-                yield task_id, row, origin
-        problems.check()
+        texts: Sequence[bytes], rows: Sequence[Any], places: Sequence[Origin]
+    ) -> Iterable[Entry]:
+        """Halves a piece around whatever is not a plain row, such as a blank line."""
+        try:
+            found = list(map(decode, texts))
+            ids = _read_ids([each.task_id if each.id is None else each.id for each in found], Ids)
+        except (ValueError, RecursionError):
+            if (half := len(texts) // 2) < _FEWEST_HALVED:
+                return each(json_rows(texts, places, reader.source), identified, reader)
+            halves = (slice(half), slice(half, None))
+            return in_turn(unparsed(texts[part], rows[part], places[part]) for part in halves)
+        return zip(ids, rows, places, strict=True)
 
-    def of_piece(piece: Piece) -> Iterator[Entry]:
-        sizes.append(piece.share)
-        if "." in reader.fields.id:
-            return parsed(reader.read(piece))
+    def of_piece(piece: Piece) -> Iterable[Entry]:
+        shares.append(piece.share)
         if isinstance(piece, JsonLines):
             texts, places = piece.lines()
             return unparsed(texts, _spans(texts, piece.chunk.offset), places)
         if isinstance(piece, Gathered) and not piece.keyed and type(piece.rows[0]) is bytes:
             return unparsed(piece.rows, piece.rows, piece.origins)
-        return parsed(reader.read(piece))
+        return each(reader.read(piece), identified, reader)
 
-    return in_turn(in_turn(map(of_piece, task_pieces(held, reader))) for held in reader.inputs)
+    pieces = in_turn(task_pieces(held, reader) for held in reader.inputs)
+    return in_turn(map(of_piece, pieces))
 
 
-def _spans(lines: list[bytes], offset: int | None) -> Iterable[Any]:
+def _spans(lines: list[bytes], offset: int | None) -> list[Any]:
     """What is in a plain file stays there until it is wanted."""
     if offset is None:
         return lines
     sizes = list(map(len, lines))
-    return map(Span, zip(accumulate(sizes, initial=offset), sizes, strict=False))
+    return list(zip(accumulate(sizes, initial=offset), sizes, strict=False))
 
 
 def _id_decoder(reader: RowReader) -> Callable[[bytes], Any]:
@@ -76,6 +77,8 @@ def _id_decoder(reader: RowReader) -> Callable[[bytes], Any]:
     fields: list[Any] = [(name, Any, None) for name in names]
     if reader.fields.strict:
         fields += [(name, None, None) for name in ("task", "packet") if name != key]
+    if "." in key:  # which only a row that is read in full can show
+        fields[0] = ("id", Any)
     renamed = {"id": key, "task_id": "task_id" if key != "task_id" else ""}
     struct = msgspec.defstruct("Identified", fields, rename=renamed, gc=False)
     decode: Callable[[bytes], Any] = msgspec.json.Decoder(struct).decode

@@ -20,11 +20,11 @@ from navfit_plugins.inputs.mapping.mismatch import refuse_mismatch
 from navfit_plugins.inputs.mapping.reader import Input, RowReader, row_reader
 from navfit_plugins.inputs.sides import (
     each,
-    packet_reader,
+    identified_packets,
     packet_rows,
     task_pieces,
-    task_reader,
-    trial_reader,
+    tasks,
+    trials,
 )
 
 # A file's first piece is short, so with two a small input needs no other process.
@@ -97,7 +97,7 @@ def _parts(reader: RowReader) -> Iterator[Part]:
 
 def _read_part(piece: Piece, layout: Layout, source: Source) -> Batch:
     reader = row_reader(source, "both", layout, None)
-    return Batch(list(each(reader.read(piece), trial_reader(reader), reader)), notes=reader.notes)
+    return Batch(list(each(reader.read(piece), trials, reader)), notes=reader.notes)
 
 
 def _gathered(found: Sequence[Entry]) -> Gathered:
@@ -106,13 +106,13 @@ def _gathered(found: Sequence[Entry]) -> Gathered:
 
 def _repeated_parts(reader: RowReader) -> Iterator[Part]:
     """Brings the repeats of each task together."""
-    read, tasks = trial_reader(reader), dict[str, list[Entry]]()
-    for entry in entries(reader, lambda row, origin: read(row, origin).task.task_id, []):
-        tasks.setdefault(entry[0], []).append(entry)
-    groups = iter(tasks.values())
+    by_id: dict[str, list[Entry]] = {}
+    for entry in entries(reader, lambda row, at: trials([row], [at], reader)[0].task.task_id, []):
+        by_id.setdefault(entry[0], []).append(entry)
+    groups = iter(by_id.values())
     while some := list(islice(groups, PIECE_ROWS // 4)):
         piece = _gathered([entry for group in some for entry in group])
-        yield Part(partial(_read_repeats, piece, reader.layout), len(some) / len(tasks))
+        yield Part(partial(_read_repeats, piece, reader.layout), len(some) / len(by_id))
 
 
 def _read_repeats(piece: Piece, layout: Layout, source: Source) -> Batch:
@@ -129,11 +129,13 @@ def _read_repeats(piece: Piece, layout: Layout, source: Source) -> Batch:
 
 
 def _joined_parts(source: Source, layout: Layout, notes: Notes) -> Iterator[Part]:
-    tasks, packets = row_reader(source, "tasks", layout, notes), packet_rows(source, layout, notes)
-    read_task, read_packet = task_reader(tasks), packet_reader(packets)
+    asking, answering = _readers(source, layout, notes)
     shares: list[float] = []
-    asked = entries(tasks, lambda row, origin: read_task(row, origin).task_id, shares)
-    matcher = Matcher(source, entries(packets, lambda *row: read_packet(*row)[0], []))
+    asked = entries(asking, lambda row, at: tasks([row], [at], asking)[0].task_id, shares)
+    packets = entries(
+        answering, lambda row, at: identified_packets([row], [at], answering)[0][0], []
+    )
+    matcher = Matcher(source, packets)
     matches, problems = matcher.match(asked), Faults()
     while True:
         some: list[tuple[Entry, list[Entry]]] = []
@@ -144,13 +146,13 @@ def _joined_parts(source: Source, layout: Layout, notes: Notes) -> Iterator[Part
         answers = _gathered([packet for _, found in some for packet in found])
         counts = [len(found) for _, found in some]
         read = partial(_read_joined, _gathered([task for task, _ in some]), answers, counts, layout)
-        yield Part(read, sum(shares) / len(tasks.inputs))
+        yield Part(read, sum(shares) / len(asking.inputs))
         shares.clear()
     problems.check()
     orphans = matcher.orphans(notes)
     for start in range(0, len(orphans), PIECE_ROWS):  # unscored, but a broken one is still refused
         piece = _gathered(orphans[start : start + PIECE_ROWS])
-        deque(each(packets.read(piece), read_packet, packets), maxlen=0)
+        deque(each(answering.read(piece), identified_packets, answering), maxlen=0)
 
 
 def _read_joined(
@@ -158,15 +160,22 @@ def _read_joined(
 ) -> Batch:
     """`counts` are how many of the answers, in order, belong to each task."""
     notes, problems = Notes(), Faults()
-    tasks, packets = row_reader(source, "tasks", layout, notes), packet_rows(source, layout, notes)
+    asking, answering = _readers(source, layout, notes)
     with problems.gather():
-        made = list(each(tasks.read(asked), task_reader(tasks), tasks))
+        made = list(each(asking.read(asked), tasks, asking))
     with problems.gather():
-        found = iter(list(each(packets.read(answers), packet_reader(packets), packets)))
+        found = each(answering.read(answers), identified_packets, answering)
+        packets = iter([packet for _, packet, _ in found])
     problems.check()
-    trials = []
-    for task, origin, count in zip(made, asked.origins, counts, strict=True):
-        trials.append(Trial(task, next(found)[1] if count else None, origin))
-        if count > 1:
-            trials += [Trial(task, packet, origin) for _, packet, _ in islice(found, count - 1)]
-    return Batch(trials, notes=notes)
+    if counts.count(1) == len(counts):
+        return Batch(list(map(Trial, made, packets, asked.origins)), notes=notes)
+    joined = [
+        Trial(task, packet, origin)
+        for task, origin, count in zip(made, asked.origins, counts, strict=True)
+        for packet in (islice(packets, count) if count else [None])
+    ]
+    return Batch(joined, notes=notes)
+
+
+def _readers(source: Source, layout: Layout, notes: Notes) -> tuple[RowReader, RowReader]:
+    return row_reader(source, "tasks", layout, notes), packet_rows(source, layout, notes)

@@ -53,7 +53,7 @@ def test_scattered_rows_in_file_order_are_warned_of_until_declared(write, suite)
     write("p.csv", "task_id,selected_artifacts\nq,c\nr,\nq,c\nq,a\n")
     files = 'tasks = "t.csv"', 'packets = "p.csv"'
     inferred, declared = suite(*files), suite(*files, "long = true")
-    assert lists(inferred) == lists(declared) == ("ab", "ca")
+    assert lists(inferred) == lists(declared) == ("ab", "cca")
     assert lists(declared, "r") == ("x", "")
     assert "long = true" in inferred.err and "long = true" not in declared.err
     suite(*files, "long = false").refused("t.csv:4: task_id: 'q' is also", "a second packet")

@@ -1,6 +1,7 @@
 """Runs of whole lines that can be sent to another process."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,7 @@ def chunks(path: Path, source: Source) -> Iterator[Chunk]:
             offset += len(data)
 
 
-def read_spans(file: str, spans: list[tuple[int, int]]) -> list[bytes]:
+def read_spans(file: str, spans: Sequence[tuple[int, int]]) -> list[bytes]:
     """The bytes at each `(offset, size)`, in one read where they lie close together."""
     start, end = min(spans)[0], sum(max(spans))
     wanted = sum(size for _, size in spans)
@@ -71,6 +72,8 @@ def read_spans(file: str, spans: list[tuple[int, int]]) -> list[bytes]:
                 stream.seek(start)
                 data = stream.read(end - start)
                 texts = [data[offset - start : offset - start + size] for offset, size in spans]
+            elif hasattr(os, "pread"):
+                texts = [os.pread(stream.fileno(), size, offset) for offset, size in spans]
             else:
                 texts = []
                 for offset, size in spans:

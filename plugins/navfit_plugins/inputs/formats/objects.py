@@ -8,12 +8,11 @@ from typing import Any
 
 import attrs
 
-from navfit_core.kit import Origin, Rows, Source, keys_of
+from navfit_core.kit import ABSENT, Origin, Rows, Source, keys_of
 from navfit_plugins.inputs.files.limits import check_depth, too_deep
 from navfit_plugins.inputs.formats.jsontext import Record
 
 SCALARS = frozenset([str, int, float, bool, type(None)])
-ABSENT: Any = object()
 
 
 def object_records(rows: Rows, source: Source) -> Iterator[Record]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from io import BytesIO
 from itertools import groupby, islice, repeat
+from operator import itemgetter
 from typing import Any, Protocol, TypeVar
 
 import attrs
@@ -29,12 +30,6 @@ class Piece(Protocol):
     def records(self, source: Source, notes: Notes) -> Iterable[Record]: ...
 
 
-class Span(tuple[int, int]):
-    """The offset and size of a row's JSON text, in the file of its origin."""
-
-    __slots__ = ()
-
-
 @attrs.frozen
 class JsonLines:
     chunk: Chunk
@@ -54,7 +49,10 @@ class JsonLines:
 
 @attrs.frozen
 class Gathered:
-    """Rows from anywhere. Each is parsed already, or is JSON text as bytes or as a `Span`."""
+    """Rows from anywhere.
+
+    Each is parsed already, or is JSON text: bytes, or a tuple of its offset and size in its file.
+    """
 
     rows: Sequence[Any]
     origins: Sequence[Origin]
@@ -89,9 +87,13 @@ def _gathered(
 
 
 def _fetched(rows: Sequence[Any], places: Sequence[Origin]) -> list[Any]:
+    if tuple not in (types := set(map(type, rows))):
+        return list(rows)
+    if len(types) == len(files := set(map(itemgetter(0), places))) == 1:
+        return read_spans(files.pop(), rows)
     wanted: dict[str, list[int]] = {}
     for index, row in enumerate(rows):
-        if type(row) is Span:
+        if type(row) is tuple:
             wanted.setdefault(places[index].file, []).append(index)
     fetched = list(rows)
     for file, indices in wanted.items():

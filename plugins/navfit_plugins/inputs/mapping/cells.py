@@ -52,6 +52,14 @@ _decode_items = msgspec.json.Decoder(list[str | int | float]).decode
 _decode = json.JSONDecoder(object_pairs_hook=_unique).decode
 
 
+def json_lists(texts: list[str]) -> list[Any] | None:
+    """What `as_data` makes of each, if all are JSON lists of text and numbers."""
+    try:
+        return list(map(_decode_items, texts))
+    except ValueError:
+        return None
+
+
 def as_data(text: str) -> Any:
     """The list or object that the text spells, in JSON or as Python prints it; else the text.
 

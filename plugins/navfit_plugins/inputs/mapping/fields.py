@@ -1,15 +1,18 @@
 """Which of a row's keys is which of navfit's fields."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
+from itertools import chain, repeat
+from operator import contains, itemgetter
 from typing import Any, Literal
 
 import attrs
 
 from navfit_core import InputError
-from navfit_core.kit import Origin, Source, choices, keys_of, shown_value
-from navfit_plugins.inputs.formats.objects import ABSENT, attribute
+from navfit_core.kit import ABSENT, Origin, Source, choices, keys_of, shown_value
+from navfit_plugins.inputs.formats.objects import attribute
 from navfit_plugins.inputs.mapping.shapes import Shape, shapes_of
 
 Data = dict[str, Any]
@@ -41,16 +44,26 @@ def pick(value: Any, name: str) -> Any:
 
 
 def _pick_each(items: list[Any], name: str) -> Any:
-    try:
-        picked = [item[name] for item in items]
-        if _PRESENT.issuperset(map(type, picked)):
-            return picked
-    except (LookupError, TypeError):
-        pass
     picked = [pick(item, name) for item in items]
     if items and all(item is None for item in picked):
         return None
     return [each for item in picked for each in (item if isinstance(item, list) else [item])]
+
+
+def pick_column(values: Sequence[Any], name: str) -> list[Any]:
+    """`pick` of each value, at C speed where they are all alike."""
+    types, (step, _, rest) = set(map(type, values)), name.partition(".")
+    if all(issubclass(kind, dict) for kind in types):
+        if not rest or all(map(contains, values, repeat(name))):
+            return list(map(dict.get, values, repeat(name)))
+        if not any(map(contains, values, repeat(name))):
+            return pick_column(list(map(dict.get, values, repeat(step))), rest)
+    elif types == {list}:
+        with suppress(LookupError, TypeError):
+            picked = list(map(list, map(map, repeat(itemgetter(name)), values)))
+            if _PRESENT.issuperset(map(type, chain.from_iterable(picked))):
+                return picked
+    return [pick(value, name) for value in values]
 
 
 def has(value: Any, name: str) -> bool | None:

@@ -1,17 +1,24 @@
-"""Compiles the mapping: from a row in any names and any format to one flat row in navfit's."""
+"""Compiles the mapping: from rows in any names and any format to flat rows in navfit's."""
 
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
 from difflib import get_close_matches
+from itertools import repeat
+from operator import itemgetter
+from types import NoneType
 from typing import Any, NamedTuple
 
-from navfit_core import InputError
-from navfit_core.kit import Notes, Origin
+import attrs
+
+from navfit_core.kit import ABSENT, Notes, Origin, rows_of
+from navfit_plugins.inputs.formats.jsontext import Record
 from navfit_plugins.inputs.mapping.cells import Cells, TableRow
-from navfit_plugins.inputs.mapping.fields import Data, FieldMap, pick, squashed
+from navfit_plugins.inputs.mapping.fields import Data, FieldMap, pick_column, squashed
 from navfit_plugins.inputs.mapping.layout import Layout
-from navfit_plugins.inputs.mapping.shapes import EMPTY, text_reader
+from navfit_plugins.inputs.mapping.shapes import shaped
 
 _FAILURES = ("error", "timed_out")
+_FLOAT_ID = re.compile(r"\d+\.0")
 
 
 class Flat(NamedTuple):
@@ -21,7 +28,20 @@ class Flat(NamedTuple):
     """The rank, score or grade that was taken from someone else's row by its name alone."""
 
 
-Flatten = Callable[[Data, Origin], Flat]
+@attrs.frozen
+class Flats:
+    """Flat rows, a field at a time."""
+
+    columns: dict[str, list[Any]]
+    origins: Sequence[Origin]
+    guessed: frozenset[str]
+
+    def rows(self) -> list[Flat]:
+        rows = rows_of(self.columns, len(self.origins))
+        return list(map(Flat, rows, self.origins, repeat(self.guessed)))
+
+
+Flatten = Callable[[Sequence[Data], Sequence[Origin]], Flats]
 
 
 def compile_mapping(like: Data, fields: FieldMap, layout: Layout, notes: Notes) -> Flatten:
@@ -42,47 +62,47 @@ def compile_mapping(like: Data, fields: FieldMap, layout: Layout, notes: Notes) 
     unread = sorted(fields.unread.intersection(like))
     misspelt = {} if strict else _misspelt(like, fields)
     delimiter = like.delimiter if isinstance(like, Cells) else None
-    readers = [
-        (name, read)
-        for name in dict.fromkeys(name for name, _ in (*copied, *picked, *implied))
-        if (read := text_reader(fields.shapes.get(name, "plain"), layout, delimiter))
-    ]
     ids = ["task_id", *(side.main for side in fields.sides)] if delimiter else []
     guessed = frozenset(() if strict else marks)
 
-    def flatten(row: Data, origin: Origin) -> Flat:
-        data = {name: row[key] for name, key in copied}
+    def flatten(rows: Sequence[Data], origins: Sequence[Origin]) -> Flats:
+        columns = {name: list(map(itemgetter(key), rows)) for name, key in copied}
         for name, key in picked:
-            if (value := row[key] if key in row else pick(row, key)) is not None:
-                data[name] = value
+            _overlay(columns, name, pick_column(rows, key))
         for name, key in implied:
-            value = row[key] if key in row else _enclosed(row, key)
-            if _says_something(value) or (value is not None and fields.shapes[name] == "number"):
-                data[name] = value
-        if misspelt:
-            _refuse_misspelt(row, misspelt, fields, origin)
-        if unread:
-            _warn_of_unread(row, unread, notes)
-        problems = []
-        for name, read in readers:
-            if type(text := data.get(name)) is str:
-                try:
-                    if (value := read(text)) is EMPTY:
-                        del data[name]
-                    else:
-                        data[name] = value
-                except ValueError as error:
-                    problems.append(origin.fault(str(error), name))
-        if problems:
-            raise InputError(*problems)
+            values = _enclosed(rows, key)
+            if fields.shapes[name] != "number":
+                values = [value if value and _says_something(value) else None for value in values]
+            _overlay(columns, name, values)
+        for key, name in misspelt.items():
+            _refuse_misspelt(key, name, zip(rows, origins, strict=True), fields)
+        for key in unread:
+            if any(_says_something(row[key]) for row in rows):
+                _warn_of_unread(key, notes)
+        shaped(columns, fields.shapes, layout, delimiter, origins)
         for name in ids:
-            if type(text := data.get(name)) is str and text.endswith(".0") and text[:-2].isdigit():
-                _warn_of_float_ids(name, origin, notes)
+            if any(
+                type(text) is str and _FLOAT_ID.fullmatch(text) for text in columns.get(name, ())
+            ):
+                _warn_of_float_ids(name, origins[0], notes)
         if fields.meta:
-            _add_meta(data, row, fields)
-        return Flat(data, origin, guessed)
+            own = columns.get("meta") or [ABSENT] * len(rows)
+            found = zip(*(pick_column(rows, key) for key in fields.meta.values()), strict=True)
+            columns["meta"] = list(map(_with_meta, own, repeat(fields.meta), found))
+        return Flats(columns, origins, guessed)
 
     return flatten
+
+
+def _overlay(columns: dict[str, list[Any]], name: str, values: list[Any]) -> None:
+    """A null leaves what is there."""
+    if NoneType not in (types := set(map(type, values))):
+        columns[name] = values
+    elif len(types) > 1:
+        under = columns.get(name) or repeat(ABSENT)
+        columns[name] = [
+            old if new is None else new for new, old in zip(values, under, strict=False)
+        ]
 
 
 def _is_renamed(row: Data, fields: FieldMap) -> bool:
@@ -130,9 +150,9 @@ def _misspelt(row: Data, fields: FieldMap) -> dict[str, str]:
     return {key: name for key in row if key not in known and (name := _nearest(key, names))}
 
 
-def _refuse_misspelt(row: Data, misspelt: dict[str, str], fields: FieldMap, origin: Origin) -> None:
-    for key, name in misspelt.items():
-        is_flag = fields.shapes[name] == "flag"  # a `timeout` of 30 is a setting, not a failure
+def _refuse_misspelt(key: str, name: str, records: Iterable[Record], fields: FieldMap) -> None:
+    is_flag = fields.shapes[name] == "flag"  # a `timeout` of 30 is a setting, not a failure
+    for row, origin in records:
         if str(row[key]).lower() in ("true", "yes", "1") if is_flag else _says_something(row[key]):
             remedy = f'map {name} = "{key}"; if not, set it aside: meta.{key} = "{key}"'
             raise origin.error(f"unknown key; did you mean {name!r}? If so, {remedy}", key)
@@ -150,34 +170,34 @@ def _beside_main(fields: FieldMap) -> list[tuple[str, str]]:
     return [(name, key) for name, key in places if key not in fields.used]
 
 
-def _enclosed(row: Data, key: str) -> Any:
+def _enclosed(rows: Sequence[Data], key: str) -> list[Any]:
     """Not across lists, where an error would be one result's."""
-    value: Any = row
-    for step in key.split("."):
-        if type(value) is list or value is None:
-            return None
-        value = pick(value, step)
-    return value
+    *steps, last = [key] if key in rows[0] else key.split(".")
+    values: Sequence[Any] = rows
+    for step in steps:
+        if {list} == set(map(type, values := pick_column(values, step))):
+            return [None] * len(rows)
+        values = [None if type(value) is list else value for value in values]
+    return pick_column(values, last)
 
 
 def _says_something(value: Any) -> bool:
     return bool(value) and not (type(value) is str and value.lower() in ("false", "0", "[]"))
 
 
-def _add_meta(data: Data, row: Data, fields: FieldMap) -> None:
-    meta = {n: v for n, key in fields.meta.items() if (v := pick(row, key)) not in (None, "")}
-    if meta and isinstance(own := data.get("meta") or {}, dict):
-        data["meta"] = own | meta
+def _with_meta(own: Any, names: Iterable[str], values: Iterable[Any]) -> Any:
+    meta = {name: v for name, v in zip(names, values, strict=True) if v not in (None, "")}
+    if meta and (own is ABSENT or not own):
+        return meta
+    return own | meta if isinstance(own, dict) else own
 
 
-def _warn_of_unread(row: Data, keys: list[str], notes: Notes) -> None:
-    for key in [key for key in keys if _says_something(row[key])]:
-        keys.remove(key)  # once is enough
-        warning = (
-            f"the files have {key!r}, which is not in `fields` and so was ignored; "
-            f'map {key} = "{key}" to read it, or meta.{key} = "{key}" to set it aside'
-        )
-        notes.merge(Notes([warning]))
+def _warn_of_unread(key: str, notes: Notes) -> None:
+    warning = (
+        f"the files have {key!r}, which is not in `fields` and so was ignored; "
+        f'map {key} = "{key}" to read it, or meta.{key} = "{key}" to set it aside'
+    )
+    notes.merge(Notes([warning]))
 
 
 def _warn_of_float_ids(name: str, origin: Origin, notes: Notes) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from navfit_core import InputError
-from navfit_core.kit import Faults, Id, Origin, counted, reader_for
+from navfit_core.kit import Faults, Id, Origin, columns_of, counted, reader_for
 from navfit_plugins.inputs.mapping.fields import Data
-from navfit_plugins.inputs.mapping.flat import Flat
+from navfit_plugins.inputs.mapping.flat import Flat, Flats
 from navfit_plugins.inputs.mapping.ranking import (
     grades,
     marked,
@@ -55,6 +55,16 @@ def merged(flats: Iterable[Flat], reader: RowReader) -> Iterator[Flat]:
             "as an id a row, in file order; set `long = true` to confirm that, or map `rank`, "
             "`score` or `grade`"
         )
+
+
+def singles(flats: Flats, reader: RowReader) -> dict[str, list[Any]]:
+    """`single` of each row, a field at a time."""
+    columns, fields, layout = flats.columns, reader.fields, reader.layout
+    scored = dict in set(map(type, columns.get(fields.packet.main, ())))
+    encloses = layout.list_separator is not None or layout.long
+    if not scored and not encloses and flats.guessed >= columns.keys() & fields.mark_names:
+        return {name: column for name, column in columns.items() if name not in flats.guessed}
+    return columns_of([single(flat, reader) for flat in flats.rows()])
 
 
 def single(flat: Flat, reader: RowReader) -> Data:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
+from itertools import repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from navfit_plugins.inputs.formats.pieces import Gathered, Piece, in_pieces, in_
 from navfit_plugins.inputs.formats.reading import read_pieces
 from navfit_plugins.inputs.mapping.cells import Cells, as_data
 from navfit_plugins.inputs.mapping.fields import Data, FieldMap, Holds, is_pair, pick, table
-from navfit_plugins.inputs.mapping.flat import Flat, Flatten, compile_mapping
+from navfit_plugins.inputs.mapping.flat import Flat, Flats, Flatten, compile_mapping
 from navfit_plugins.inputs.mapping.layout import Layout
 
 Input = Path | Rows
@@ -134,15 +136,41 @@ class RowReader:
             return task if fields.holds == "tasks" else {"task_id": task.get("task_id")} | packet
         return result
 
-    def flat(self, record: Any, origin: Origin) -> Flat:
-        row = self.opened(record, origin)
-        form = (row.delimiter if type(row) is Cells else type(row), *row)
-        if (flatten := self._compiled.get(form)) is None:
+    def _may_need_opening(self, rows: Sequence[Any]) -> bool:
+        """For rows with the same keys."""
+        first = rows[0]
+        if not self.fields.strict:
+            steps = [step for step, _ in self.fields.dotted if step in first]
+            return any(str in set(map(type, map(itemgetter(step), rows))) for step in steps)
+        return "." in "".join(first) if type(first) is Cells else "task" in first or is_pair(first)
+
+    def flat(self, row: Any, origin: Origin) -> Flat:
+        ((_, flats),) = self.flattened([row], [origin])
+        return flats.rows()[0]
+
+    def flattened(
+        self, rows: Sequence[Any], origins: Sequence[Origin], *, opened: bool = False
+    ) -> Iterator[tuple[Sequence[int], Flats]]:
+        """The rows in groups that have the same keys, each with its rows' indices."""
+        if not all(issubclass(kind, dict) for kind in set(map(type, rows))):
+            rows = list(map(table, rows, origins))
+        for form, indices in _by_form(rows).items():
+            some, places = rows, origins
+            if len(indices) < len(rows):
+                some, places = [rows[i] for i in indices], [origins[i] for i in indices]
+            if opened or not self._may_need_opening(some):
+                yield indices, self._flatten(form, some[0])(some, places)
+                continue
+            some = list(map(self.opened, some, places))
+            for inner, flats in self.flattened(some, places, opened=True):
+                yield [indices[index] for index in inner], flats
+
+    def _flatten(self, form: tuple[Any, ...], like: Data) -> Flatten:
+        if form not in self._compiled:
             if len(self._compiled) >= _MOST_COMPILED:
                 self._compiled.clear()
-            flatten = compile_mapping(row, self.fields, self.layout, self.notes)
-            self._compiled[form] = flatten
-        return flatten(row, origin)
+            self._compiled[form] = compile_mapping(like, self.fields, self.layout, self.notes)
+        return self._compiled[form]
 
     def task_id(self, record: Any, origin: Origin, mapped: bool = False) -> str | None:
         """None where it has no sound one."""
@@ -183,6 +211,18 @@ _FOUND_OBJECT = f"found {shown_value({})}"
 
 def row_reader(source: Source, holds: Holds, layout: Layout, notes: Notes | None) -> RowReader:
     return RowReader(source, FieldMap.of(source, holds), layout, notes or Notes())
+
+
+def _by_form(rows: Sequence[Any]) -> dict[tuple[Any, ...], Sequence[int]]:
+    """The indices of the rows of each kind, which is a sheet's delimiter or a type, and keys."""
+    kinds = list(map(getattr, rows, repeat("delimiter"), map(type, rows)))
+    keys = list(map(tuple, rows))
+    if kinds.count(kinds[0]) == keys.count(keys[0]) == len(rows):
+        return {(kinds[0], keys[0]): range(len(rows))}
+    groups: dict[tuple[Any, ...], Any] = {}
+    for index, form in enumerate(zip(kinds, keys, strict=True)):
+        groups.setdefault(form, []).append(index)
+    return groups
 
 
 def _with(row: Data, key: str, value: Any) -> Data:
