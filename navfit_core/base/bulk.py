@@ -82,7 +82,7 @@ def _fields(kind: type) -> dict[str, _Field] | None:
     for (key, field), parameter in zip(declared.items(), parameters, strict=False):
         own, required = field.metadata.get("read"), field.default is attrs.NOTHING
         shown_nulls = bool(own) or required
-        hint = (field.type if shown_nulls else _without_none(field.type)) or Any
+        hint: Any = (field.type if shown_nulls else _without_none(field.type)) or Any
         fields[key] = _Field(
             own or reader_for(hint), hint, parameter.default, required, shown_nulls
         )

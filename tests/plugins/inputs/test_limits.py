@@ -63,6 +63,8 @@ BOMBS = {
     "a cell": ("t.csv", endless('task_id,wall_ms\n"'), "t.csv:2", "record_mb"),
     "a document": ("t.toml", endless('a = "'), "record_mb"),
     "an item": ("t.json", endless('[{"task_id": "'), "record_mb"),
+    "a member": ("t.json", endless('{"q": {"a": 1},\n"r": {"'), "t.json:2", "record_mb"),
+    "a wrapped row": ("t.json", endless('{"data": [{"a": 1}, {"task_id": "'), "record_mb"),
     "json depth": ("t.json", nested(2_000_000), "depth"),
     "depth in a split file": (
         "t.jsonl",

@@ -14,8 +14,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from navfit_core import Batch, InputError
+from navfit_plugins.inputs import read_records
 from navfit_plugins.inputs.cases import cases, is_cases
 from navfit_plugins.inputs.files import streams
+from navfit_plugins.inputs.formats import reading
 from navfit_plugins.inputs.loader import rows
 
 ROWS = [
@@ -161,20 +163,69 @@ def test_json_lines_read_alike_wherever_they_are_cut(
     assert faults or split_trials == trials
 
 
-@given(
-    changes=edits,
-    indent=st.sampled_from([None, 1]),
-    size=st.integers(1, 200),
-)
-def test_a_large_array_agrees_with_a_small_one(write, source, monkeypatch, changes, indent, size):
-    tricky = [row | {"task_prompt": '"]}\\[{'} for row in ROWS * 4]
-    text = json.dumps([row | {"task_id": n} for n, row in enumerate(tricky)], indent=indent)
-    whole = source(paths=(write("t.json", b"[" + edited(text.encode()[1:], changes[:1])),))
+def assert_alike_when_cut(whole, monkeypatch, size):
     trials, faults = outcome(whole)
     with monkeypatch.context() as patch:
         patch.setattr(streams, "HEAD_BYTES", 300)
         patch.setattr(streams, "BLOCK_BYTES", size)
-        limits = attrs.evolve(whole.limits, record_mb=0.0005)
-        split_trials, split_faults = outcome(attrs.evolve(whole, limits=limits))
-    assert bool(split_faults) == bool(faults)
+        patch.setattr(reading, "SPLIT_FROM_BYTES", 400)
+        split_trials, split_faults = outcome(whole)
+    assert bool(split_faults) == bool(faults), (faults, split_faults)
     assert faults or split_trials == trials
+
+
+TRICKY = [r | {"task_id": f"t{n}", "task_prompt": '"]},\\[{\\'} for n, r in enumerate(ROWS * 4)]
+DOCUMENTS = {
+    "array": lambda indent: json.dumps(TRICKY, indent=indent),
+    "wrapped": lambda indent: json.dumps({"n": [1], "data": TRICKY, "z": "]"}, indent=indent),
+    "keyed": lambda indent: json.dumps(KEYED, indent=indent),
+    "in a row": lambda indent: " ".join(json.dumps(r, indent=indent) for r in TRICKY),
+}
+KEYED = {r["task_id"]: {k: v for k, v in r.items() if k != "task_id"} for r in TRICKY}
+
+
+@pytest.mark.parametrize("form", DOCUMENTS)
+@settings(max_examples=40)
+@given(changes=edits, indent=st.sampled_from([None, 1]), size=st.integers(1, 200))
+def test_a_split_document_agrees_with_a_whole_one(
+    write, source, monkeypatch, form, changes, indent, size
+):
+    text = DOCUMENTS[form](indent).encode()
+    path = write("t.json", text[:1] + edited(text[1:], changes[:2]))
+    assert_alike_when_cut(source(paths=(path,)), monkeypatch, size)
+
+
+CELLS = ["", "a", '12"', '"a"', ' "a,b"', '"a\nb"', '"\n\n"', '"say ""x""\n"', '"', '""', "é"]
+
+
+@settings(max_examples=120)
+@given(
+    cells=st.lists(st.tuples(st.sampled_from(CELLS), st.sampled_from(CELLS)), max_size=8),
+    delimiter=st.sampled_from(",;\t"),
+    end=st.sampled_from(["\n", "\r\n"]),
+    size=st.integers(1, 60),
+)
+def test_a_sheet_reads_alike_wherever_it_is_cut(
+    write, source, monkeypatch, cells, delimiter, end, size
+):
+    lines = ["task_id,expected_artifacts,selected_artifacts,title,summary"]
+    lines += [f"t{n},a,a,{a},{b}" for n, (a, b) in enumerate([("x" * 250, ""), *cells])]
+    path = write("t.csv", end.join(lines).replace(",", delimiter).encode())
+    assert_alike_when_cut(source(paths=(path,)), monkeypatch, size)
+
+
+@settings(max_examples=150)
+@given(
+    pairs=st.lists(st.tuples(st.sampled_from(["a", "b:", '"', "é"]), values), max_size=4),
+    gap=st.sampled_from([":", " : "]),
+    escaped=st.booleans(),
+)
+def test_a_key_twice_is_found_and_nothing_else_is_taken_for_one(write, source, pairs, gap, escaped):
+    members = ", ".join(json.dumps(key) + gap + json.dumps(value) for key, value in pairs)
+    members = members.replace('b:"', 'b\\u003a"') if escaped else members
+    path = write("t.jsonl", f'{{"x": 1}}\n{{"x": [{{{members}}}]}}\n')
+    if len(dict(pairs)) < len(pairs):
+        with pytest.raises(InputError, match=r"t\.jsonl:2: .*duplicate key"):
+            list(read_records(path, source()))
+    else:
+        assert [row for row, _ in read_records(path, source())][1] == {"x": [dict(pairs)]}
