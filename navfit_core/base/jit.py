@@ -16,7 +16,7 @@ from navfit_core.base.errors import NavfitError
 WORTH_LOADING = 4_000_000
 # Twice the steps that it runs while numba compiles one. So a run that ends just after it has
 # compiled takes half as long again as if it had not.
-WORTH_COMPILING = 40_000_000
+WORTH_COMPILING = 50_000_000
 _LEAST_COUNTED = 40_000
 
 
@@ -55,7 +55,9 @@ class Kernel:
         if mode != "auto":
             return mode == "always"
         self.expect(work)
-        if self._interpreted_work < WORTH_LOADING:
+        # Nearly all of the time goes to starting numba, which a process does once.
+        started = "numba" in sys.modules
+        if self._interpreted_work < (_LEAST_COUNTED if started else WORTH_LOADING):
             return False
         return self._interpreted_work >= WORTH_COMPILING or self._is_cached
 

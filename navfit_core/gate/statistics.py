@@ -226,9 +226,10 @@ def _drawn_singly(values: Floats) -> Floats:
     if (values == values[0]).all():
         return np.full(DRAWS, values[0] * len(values))
     parts = []
+    drawn_sums.expect(DRAWS * len(values))
     for bits in _picks(len(values)):
         parts.append(sums := np.empty(len(bits)))
-        drawn_sums.run(DRAWS * len(values), values, bits, sums)
+        drawn_sums.run(0, values, bits, sums)
     return np.concatenate(parts)
 
 
@@ -250,9 +251,10 @@ def _drawn_ranks(figure: Figure, before: Floats, after: Floats, units: Indices) 
         order = np.argsort(side, kind="stable")[: np.count_nonzero(~np.isnan(side))]
         sides.append((side[order], units[order]))
     parts = []
+    drawn_counts.expect(DRAWS * count)
     for bits in _picks(count):
         counts = np.zeros((len(bits), count), np.int32)
-        drawn_counts.run(DRAWS * count, bits, counts)
+        drawn_counts.run(0, bits, counts)
         new, old = (percentile(side, counts.take(at, axis=1), percent) for side, at in sides)
         parts.append(new - old)
     return np.concatenate(parts)

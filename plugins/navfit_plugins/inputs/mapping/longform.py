@@ -70,7 +70,8 @@ def singles(flats: Flats, reader: RowReader) -> dict[str, list[Any]]:
 def single(flat: Flat, reader: RowReader) -> Data:
     """A task's only row. Its marks are one for each id, or its packet is `{id: score}`."""
     data, fields = flat.data, reader.fields
-    if type(data.get(fields.packet.main)) is dict or not data.keys().isdisjoint(fields.mark_names):
+    has_marks = "grade" in fields.mapped or not data.keys().isdisjoint(fields.mark_names)
+    if has_marks or type(data.get(fields.packet.main)) is dict:
         flat = spread(flat, fields)
         data = _task_of([flat], set(), reader) if marks_in([flat], fields) else flat.data
     if reader.layout.list_separator is not None or reader.layout.long:

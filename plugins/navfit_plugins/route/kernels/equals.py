@@ -1,13 +1,26 @@
-"""Finds equal ids within each task by sorting their hashes, which needs no compiler."""
+"""Finds equal ids and prefixes within each task in numpy, which needs no compiler."""
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
-from navfit_plugins.route.kernels.texts import WIDEST, Bytes, Ints, Words, padded, words_of
+from navfit_plugins.route.kernels.texts import (
+    FIRST_BYTES,
+    WIDEST,
+    WORD,
+    Bytes,
+    Ints,
+    Words,
+    padded,
+    places_of,
+    words_of,
+)
 
 _ODD = 0x9E3779B97F4A7C15
 # A table of 2 ** this flags passes over nearly every id that is not wanted.
 _SIEVE_BITS = 18
+# Each prefix is tried on each id of its task. Past this many tries an id, the kernel is quicker.
+_MOST_TRIES = 8
 
 
 @attrs.frozen
@@ -15,7 +28,11 @@ class Keys:
     """Ids as columns of numbers: two are one id of one task where all their columns agree."""
 
     columns: list[Words]
+    """The task with the length, and then the words."""
     hashes: Words
+    lengths: Ints
+    tasks: Ints
+    """Task `t` has ids `tasks[t]` up to `tasks[t + 1]`."""
 
     @classmethod
     def of(cls, data: Bytes, offsets: Ints, tasks: Ints, width: int) -> "Keys":
@@ -29,25 +46,54 @@ class Keys:
             hashes ^= hashes >> 32
             hashes += words
             hashes *= _ODD
-        return cls(columns, hashes)
+        return cls(columns, hashes, lengths, tasks)
 
     def agree(self, mine: Ints, other: "Keys", theirs: Ints) -> bool:
         pairs = zip(self.columns, other.columns, strict=True)
         return all(np.array_equal(left[mine], right[theirs]) for left, right in pairs)
 
 
-def repeats(keys: Keys) -> Ints | None:
-    """Each id that equals an earlier one. None if two hashes collide."""
+def repeats(keys: Keys) -> tuple[Ints, Ints] | None:
+    """Each id that equals an earlier one, and the first such. None if two hashes collide."""
     ordered = np.sort(keys.hashes)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     members, _ = _among(keys.hashes, repeated)
     _, firsts, groups = np.unique(keys.hashes[members], return_index=True, return_inverse=True)
     earliest = members[firsts[groups]]
-    return members[members != earliest] if keys.agree(members, keys, earliest) else None
+    later = members != earliest
+    return (members[later], earliest[later]) if keys.agree(members, keys, earliest) else None
 
 
-def finds(selected: Keys, wanted: Keys) -> tuple[Ints, Ints] | None:
-    """Each selected id that is wanted, and which it is. None unless the wanted hashes differ."""
+def fits(selected: Keys, wanted: Keys, is_prefix: NDArray[np.bool_]) -> tuple[Ints, Ints] | None:
+    """Each selected id with each wanted one that it fits: the equal one, then the longest prefix.
+
+    None where two hashes collide, or a task has very many prefixes.
+    """
+    if (equal := _equal(selected, wanted)) is None or not is_prefix.any():
+        return equal
+    if (under := _under(selected, wanted, np.flatnonzero(is_prefix))) is None:
+        return None
+    literal = ~is_prefix[equal[1]]
+    items, wants = (np.concatenate([a[literal], b]) for a, b in zip(equal, under, strict=True))
+    order = np.lexsort((-wanted.lengths[wants], is_prefix[wants], items))
+    return items[order], wants[order]
+
+
+def _under(selected: Keys, wanted: Keys, prefixes: Ints) -> tuple[Ints, Ints] | None:
+    task = np.searchsorted(wanted.tasks, prefixes, "right") - 1
+    counts = np.diff(selected.tasks)[task]
+    if counts.sum() > _MOST_TRIES * len(selected.lengths):
+        return None
+    items, wants = places_of(selected.tasks[task], counts), np.repeat(prefixes, counts)
+    lengths = wanted.lengths[wants] - 1
+    kept = selected.lengths[items] >= lengths
+    for mine, theirs in zip(selected.columns[1:], wanted.columns[1:], strict=True):
+        kept &= (mine[items] ^ theirs[wants]) & FIRST_BYTES.take(lengths, mode="clip") == 0
+        lengths -= WORD
+    return items[kept], wants[kept]
+
+
+def _equal(selected: Keys, wanted: Keys) -> tuple[Ints, Ints] | None:
     order = np.argsort(wanted.hashes)
     ordered = wanted.hashes[order]
     items, places = _among(selected.hashes, ordered)

@@ -1,7 +1,8 @@
 """Matches each task's selected ids to its wanted ones, in time linear in their bytes."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, groupby, pairwise
+from operator import itemgetter
 from typing import Any
 
 import attrs
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navfit_core.kit import Kernel
-from navfit_plugins.route.kernels.equals import Keys, finds, repeats
+from navfit_plugins.route.kernels.equals import Keys, fits, repeats
 from navfit_plugins.route.kernels.texts import WIDEST
 
 Offsets = NDArray[np.int64]
@@ -113,11 +114,7 @@ class Matches:
 
 def match(selected: Packed, wanted: Packed, is_prefix: NDArray[np.bool_], fold: bool) -> Matches:
     """A wanted id with `is_prefix` fits whatever starts with all but its last byte, the `*`."""
-    if (
-        len(selected) >= _FEW
-        and not is_prefix.any()
-        and (found := _exactly(selected, wanted, fold))
-    ):
+    if len(selected) >= _FEW and (found := _at_once(selected, wanted, is_prefix, fold)):
         return found
     distinct = np.zeros(len(selected.tasks) - 1, np.int64)
     rank, fit = np.zeros(len(selected), np.int64), np.full(len(selected), -1, np.int64)
@@ -138,26 +135,40 @@ def match(selected: Packed, wanted: Packed, is_prefix: NDArray[np.bool_], fold: 
     return Matches(distinct, lengths, rank, fit, first, credit)
 
 
-def _exactly(selected: Packed, wanted: Packed, fold: bool) -> Matches | None:
+def _at_once(
+    selected: Packed, wanted: Packed, is_prefix: NDArray[np.bool_], fold: bool
+) -> Matches | None:
     """As the kernel would, with nothing to compile. None leaves the batch to it."""
     if (width := max(_longest(selected.offsets), _longest(wanted.offsets))) > WIDEST:
         return None
     ids, judged = (Keys.of(s.data, s.offsets, s.tasks, width) for s in (selected, wanted))
-    if (repeated := repeats(ids)) is None or (found := finds(ids, judged)) is None:
+    repeated, pairs = repeats(ids), fits(ids, judged, is_prefix)
+    if repeated is None or pairs is None:
         return None
-    items, fits = found
-    counts, passed = np.diff(selected.tasks), np.searchsorted(repeated, selected.tasks)
+    (later, earliest), (items, wants) = repeated, pairs
+    counts, passed = np.diff(selected.tasks), np.searchsorted(later, selected.tasks)
     rank = np.arange(1, len(selected) + 1)
     rank -= np.repeat(selected.tasks[:-1], counts)
-    if fold and len(repeated):
-        rank -= np.searchsorted(repeated, np.arange(len(rank))) - np.repeat(passed[:-1], counts)
-    rank[repeated] = 0
-    is_new = rank[items] > 0
+    if fold and len(later):
+        rank -= np.searchsorted(later, np.arange(len(rank))) - np.repeat(passed[:-1], counts)
+    rank[later] = 0
+    items, wants = items[rank[items] > 0], wants[rank[items] > 0]
     fit, first = np.full(len(selected), -1, np.int64), np.zeros(len(wanted), np.int64)
-    fit[items] = np.where(is_new, fits, -1) if fold else fits
-    first[fits[is_new]] = rank[items[is_new]]
+    found, firsts = np.unique(wants, return_index=True)
+    fit[items], first[found] = wants, rank[items[firsts]]
+    credit = first.copy()
+    # Only where an id fits several wanted ones does the order of crediting matter.
+    contested = np.isin(wants, wants[np.isin(items, items[1:][items[1:] == items[:-1]])])
+    credit[wants[contested]] = 0
+    rivals = zip(items[contested].tolist(), wants[contested].tolist(), strict=True)
+    for item, group in groupby(rivals, itemgetter(0)):
+        closest = [want for _, want in group]
+        fit[item] = want = next((want for want in closest if not credit[want]), closest[0])
+        credit[want] = credit[want] or rank[item]
+    if not fold:
+        fit[later] = fit[earliest]
     distinct = counts - np.diff(passed)
-    return Matches(distinct, distinct if fold else counts, rank, fit, first, first.copy())
+    return Matches(distinct, distinct if fold else counts, rank, fit, first, credit)
 
 
 def _longest(offsets: Offsets) -> int:

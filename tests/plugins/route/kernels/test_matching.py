@@ -1,7 +1,7 @@
 import attrs
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from navfit_plugins.route.kernels import equals, matching
@@ -13,6 +13,13 @@ tasks = st.lists(
         st.lists(ids, max_size=12), st.lists(ids.filter("*".__ne__), max_size=8, unique=True)
     ),
     max_size=4,
+)
+
+
+# Many ids under several prefixes at once.
+stems = st.text("ab", min_size=1, max_size=3)
+nested = st.lists(
+    st.tuples(st.lists(stems), st.lists(stems | stems.map("{}*".format), unique=True)), max_size=3
 )
 
 
@@ -54,15 +61,22 @@ def test_matches_equal_the_obvious_search(jit, batch, prefixes):
     assert fits == [v for each in expected for v in each["match"]]
 
 
-@given(batch=tasks, fold=st.booleans(), stem=st.sampled_from(["", "x" * 7, "x" * 126]))
+@settings(max_examples=150)
+@given(
+    batch=tasks | nested,
+    fold=st.booleans(),
+    prefixes=st.booleans(),
+    stem=st.sampled_from(["", "x" * 7, "x" * 126]),
+)
 @pytest.mark.parametrize("multiplier", [equals._ODD, 0], ids=["hashed", "colliding"])
-def test_sorting_hashes_equals_the_kernel(monkeypatch, multiplier, batch, fold, stem):
+def test_sorting_hashes_equals_the_kernel(monkeypatch, multiplier, batch, fold, prefixes, stem):
     monkeypatch.setattr(equals, "_ODD", multiplier)
     sides = [Packed.of([[stem + id_ for id_ in task[side]] for task in batch]) for side in (0, 1)]
+    stars = [prefixes and id_.endswith("*") for _, wanted in batch for id_ in wanted]
     results = []
     for few in (0, 1 << 30):
         monkeypatch.setattr(matching, "_FEW", few)
-        matches = match(*sides, np.zeros(len(sides[1]), bool), fold)
+        matches = match(*sides, np.array(stars, bool), fold)
         results.append([column.tolist() for column in attrs.astuple(matches)])
     assert results[0] == results[1]
 
