@@ -4,7 +4,7 @@ import base64
 import json
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -95,6 +95,17 @@ class Secrets:
             return True
         return self._by_shape and _URL_MARK.any_in(encoded) and bool(_URL_PASSWORD.search(encoded))
 
+    def places_in(self, lines: Sequence[bytes], first: int = 0) -> Iterator[int]:
+        """The lines of JSON that may hold a secret. Few do, so they are sought by halving."""
+        if not self.may_be_in(b"".join(lines)):
+            return
+        if len(lines) <= 8:  # a search costs about as much as hiding in one line
+            yield from range(first, first + len(lines))
+            return
+        half = len(lines) // 2
+        yield from self.places_in(lines[:half], first)
+        yield from self.places_in(lines[half:], first + half)
+
     @cached_property
     def _needles(self) -> Needles:
         heads = [spelling[:_HEAD] for spelling in self._names]
@@ -150,13 +161,29 @@ class Secrets:
                 yield _Span(*hit.span(hit.lastindex or 0), UNNAMED)
 
 
-def same_but_for_secrets(one: str, other: str) -> bool:
-    """Whether two texts may be one, written down where different values were hidden."""
-    for hidden, plain in ((one, other), (other, one)):
-        first, *rest = REFERENCE.split(hidden)[::2]
-        if rest and re.fullmatch(".+?".join(map(re.escape, [first, *rest])), plain, re.DOTALL):
-            return True
-    return one == other
+def as_written_before(items: Sequence[str], before: Collection[str]) -> tuple[str, ...]:
+    """Each item as `before` has it, where the two differ only in what was hidden in one of them.
+
+    A text of `before` that is gone stands for one item at most.
+    """
+    if not any("${" in text for text in (*items, *before)):
+        return tuple(items)
+    gone = sorted(set(before).difference(items))
+    written = []
+    for item in items:
+        alike = (each for each in gone if _may_hide(each, item) or _may_hide(item, each))
+        if item not in before and (earlier := next(alike, None)):
+            gone.remove(earlier)
+            item = earlier
+        written.append(item)
+    return tuple(written)
+
+
+def _may_hide(hidden: str, plain: str) -> bool:
+    if "${" not in hidden:
+        return False
+    parts = map(re.escape, REFERENCE.split(hidden)[::2])
+    return bool(re.fullmatch(".+?".join(parts), plain, re.DOTALL))
 
 
 def _places(part: str, text: str) -> Iterator[int]:

@@ -7,17 +7,21 @@ from unicodedata import normalize
 import attrs
 import numpy as np
 
+from navfit_core.base.errors import InputError
+from navfit_core.base.secrets import Secrets
 from navfit_core.base.text import counted, listed
+from navfit_core.engine.batch import BatchResult
 from navfit_core.engine.collect import collect
 from navfit_core.engine.workers import Workers, outcomes
 from navfit_core.gate.bounds import check_bounds, spelt_gate
 from navfit_core.gate.cases import check_cases
-from navfit_core.model.family import Additions
+from navfit_core.model.family import Additions, Family
 from navfit_core.model.report import SuiteReport
 from navfit_core.model.source import Part
 from navfit_core.model.trial import Batch, Figure, Notes
 from navfit_core.plugins.plan import Plan
 from navfit_core.results.columns import UNLABELLED, Results
+from navfit_core.results.hiding import hide_in_batch, hide_in_summary
 from navfit_core.results.summary import summarise, summarise_groups, value_of
 
 
@@ -31,7 +35,8 @@ def score_suite(
     """The suite before the gate decides on it, and the files that were read besides its own."""
     rubric, keys, family = plan.rubric, plan.suite.keys, plan.rubric.family
     keep_rows = keep_rows or (family.additions is not None and family.additions_read_tasks)
-    batches = outcomes(plan, items, keep_rows, workers)
+    secrets = Secrets.of(keys.router.options if keys.router else None)
+    batches = _hidden(outcomes(plan, items, keep_rows, workers), secrets, family)
     results, cases, notes = collect(batches, plan.name, plan.suite.origin)
     figures = rubric.figures(results.measures)
     results = results.with_extremes(figures)
@@ -67,7 +72,18 @@ def score_suite(
         *added.checks,
         *check_bounds(suite, added.bounds),
     ]
-    return attrs.evolve(suite, checks=checks), notes.inputs
+    return hide_in_summary(attrs.evolve(suite, checks=checks), secrets), notes.inputs
+
+
+def _hidden(
+    batches: Iterable[BatchResult | InputError], secrets: Secrets, family: Family
+) -> Iterator[BatchResult | InputError]:
+    """In navfit's own process, so that no secret need be sent to a cluster's workers."""
+    for batch in batches:
+        if isinstance(batch, BatchResult):
+            results, rows = hide_in_batch(batch.results, batch.rows, secrets, family)
+            batch = attrs.evolve(batch, results=results, rows=rows)
+        yield batch
 
 
 def _without_idle_extremes(figures: list[Figure], results: Results) -> list[Figure]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import attrs
 
+from navfit_core.base.secrets import as_written_before
 from navfit_core.base.text import listed, shown_number
 from navfit_core.base.values import Ids, NonNegative, Share
 from navfit_core.results.columns import Results
@@ -83,6 +84,8 @@ def worse_than(
     """
     every = decode_findings(results.findings[index])
     findings = _gating(every)
+    for finding in findings:  # the two runs may have known different secrets
+        finding.hits = as_written_before(finding.hits, known.hits.get(finding.policy, ()))
     if every and not findings and known.kinds:
         return f"it had {listed(known.kinds)}, and the evidence is now withdrawn"
     if known.unseen and not results.unanswered[index]:

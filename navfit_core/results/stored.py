@@ -12,6 +12,7 @@ import msgspec
 
 from navfit_core.base.errors import Faults, NavfitError, Origin
 from navfit_core.base.files import first_bytes, read_bytes
+from navfit_core.base.secrets import Secrets
 from navfit_core.base.structure import structure
 from navfit_core.base.text import decode_text
 from navfit_core.model.family import Family
@@ -21,6 +22,7 @@ from navfit_core.model.trial import Figure
 from navfit_core.plugins.registry import Registry
 from navfit_core.results.columns import Results, results_of
 from navfit_core.results.decoding import decoded
+from navfit_core.results.hiding import hide_in_stored
 from navfit_core.results.report import REPORT_FORMAT, ROW_INDENT, Report, tasks_digest
 from navfit_core.results.spool import Spool
 from navfit_core.results.summary import summarise
@@ -148,7 +150,7 @@ def _suite(stored: _Report, number: int, document: Document, registry: Registry)
     for problem in _contradictions(suite, data.get("tasks_digest")):
         faults.add(origin.error(f"suite {suite.name!r}: {problem}: {_REMEDY}"))
     faults.check()
-    return suite
+    return hide_in_stored(suite, Secrets.of(), family)
 
 
 def _spool_of(tasks: object, spools: list[Spool]) -> Spool:

@@ -129,7 +129,7 @@ class Project:
         reuse_capture: bool = False,
     ) -> list[SuiteReport]:
         """The suites before the gate decides. The `sinks` are only kept off the inputs."""
-        for plan in (plan for plan in plans if plan.suite.keys.router):
+        for plan in filter(_is_to_be_asked, plans):
             from navfit_core.live.router import router_of
 
             router_of(plan)  # a typo in the last suite must not cost the first one's capture
@@ -162,9 +162,13 @@ def _told_of_baseline(plan: Plan, baseline: Baseline | None) -> Plan:
     return attrs.evolve(plan, source=attrs.evolve(plan.source, has_baseline=compared))
 
 
+def _is_to_be_asked(plan: Plan) -> bool:
+    return plan.suite.keys.router is not None and not plan.source.packets
+
+
 def with_packets(plan: Plan, workers: Workers, reuse: bool) -> Plan:
     """For a live suite, asks its router, and gives the plan that scores the capture."""
-    if plan.suite.keys.router is None:
+    if not _is_to_be_asked(plan):
         return plan
     from navfit_core.live.capture import captured
 

@@ -55,13 +55,32 @@ def scored_sides(
     for side in (side for side in sides if side.plans):
         check_sinks(sinks, side.project.config, side.project.registry, side.plans)
     scored = []
-    for side in sides:
+    for side in _interleaved(sides, workers):
         if side.plans:
             suites = side.project.score(side.plans, sinks=sinks, workers=workers)
             provenance = side.project.provenance(side.plans, suites, ())
             side = attrs.evolve(side, report=Report(suites, provenance))
         scored.append(side)
     return scored
+
+
+def _interleaved(sides: Sequence[Side], workers: Workers) -> Sequence[Side]:
+    """Where every side has a live router, asks them all each task in turn."""
+    live = [[plan for plan in side.plans if plan.suite.keys.router] for side in sides]
+    if not all(live):
+        return sides
+    from navfit_core.live.capture import captured_together
+
+    together = [plan for plans in live for plan in plans]
+    scoring = iter(captured_together(together, progress=workers.progress))
+    return [
+        attrs.evolve(
+            side,
+            plans=[next(scoring) if plan.suite.keys.router else plan for plan in side.plans],
+            interleaved=len(plans) == len(side.plans),
+        )
+        for side, plans in zip(sides, live, strict=True)
+    ]
 
 
 def compare_sides(

@@ -295,3 +295,19 @@ def test_routers_captured_together_take_turns_and_keep_their_own_packets(live, c
     for plan, answer in zip(scoring, ("first", "second"), strict=True):
         trials = [trial for item in plan.load() for trial in plan.read(item).trials]
         assert [trial.packet.selected_artifacts for trial in trials] == [(answer,)] * 8
+
+
+@pytest.mark.parametrize("sides", [("navfit.toml", "other.toml"), ("live", "live")])
+def test_compare_interleaves_live_routers_and_only_then_tests_timings(live, navfit, calls, sides):
+    def timing_p(result):
+        differences = result.suite["comparison"]["differences"]
+        return next(each["p_value"] for each in differences if each["figure"] == "p50_wall_ms")
+
+    live("abcdefgh", answer="[]")
+    Path("navfit.toml").rename("other.toml")
+    live("abcdefgh")
+    result = navfit("compare", *sides, "--json")
+    assert calls() == "start start a a b b c c d d e e f f g g h h stop stop"
+    assert result.status == (sides[1] == "other.toml") and timing_p(result) is not None
+    navfit("run", "--sink", "json=before.json")
+    assert timing_p(navfit("compare", "before.json", "live", "--json")) is None
