@@ -23,8 +23,8 @@ GIT_IDENTITY = {
 }
 
 
-def examples(page):
-    blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
+def examples(text):
+    blocks = BLOCK.findall(text)
     return [block for block in blocks if block[1] or block[0] in ("console", "python")]
 
 
@@ -49,23 +49,36 @@ def run_console(text):
                 assert any(re.fullmatch(pattern, each) for each in printed), (line, done.stdout)
 
 
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.stem)
-def test_examples_do_what_the_page_says(page, write, tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "fixtures", tmp_path / "fixtures")
-    if page.name == "README.md":
-        shutil.copy(ROOT / "navfit.toml", tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def name_of(page):
+    return page.relative_to(ROOT).with_suffix("").as_posix().removeprefix("docs/")
+
+
+def run_examples(page_text, root, write, *, with_config):
+    """In the working folder, with the fixtures of `root`."""
+    shutil.copytree(root / "fixtures", "fixtures")
+    if with_config:
+        shutil.copy(root / "navfit.toml", ".")
     names = {"__name__": "example"}
-    for language, title, text in examples(page):
+    for language, title, text in examples(page_text):
         if title:
             write(title, text)
         elif language == "console":
             run_console(text)
         else:
-            exec(compile(text, str(page), "exec"), names)
+            exec(compile(text, "the page", "exec"), names)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [p for p in PAGES if examples(text_of(p))], ids=name_of)
+def test_examples_do_what_the_page_says(page, write, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    run_examples(text_of(page), ROOT, write, with_config=page.name == "README.md")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
@@ -80,7 +93,9 @@ def test_actionlint_accepts_the_workflow(write):
     if not shutil.which("actionlint"):
         pytest.skip("actionlint is not on the path")
     (workflow,) = [
-        text for _, title, text in examples(ROOT / "docs/gate.md") if title.endswith(".yml")
+        text
+        for _, title, text in examples(text_of(ROOT / "docs/gate.md"))
+        if title.endswith(".yml")
     ]
     done = subprocess.run(
         ["actionlint", write("navfit.yml", workflow)], capture_output=True, text=True

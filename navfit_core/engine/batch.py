@@ -4,7 +4,7 @@ import attrs
 import msgspec
 import numpy as np
 
-from navfit_core.base.errors import Origin
+from navfit_core.base.errors import InputError, Origin
 from navfit_core.engine.judge import Judged, judge
 from navfit_core.engine.repeats import fold
 from navfit_core.engine.task_rows import encoder, label_of, make_row
@@ -39,6 +39,17 @@ class BatchResult:
     def origin(self, index: int) -> Origin:
         file, unit = self.places[self.place_of[index]]
         return Origin(file, int(self.lines[index]) or None, unit=unit)
+
+
+Outcome = BatchResult | InputError
+
+
+def outcome_of(plan: Plan, item: Batch | Part, keep_rows: bool) -> Outcome:
+    """An input error is a result, so that the problems of several batches are shown together."""
+    try:
+        return result_of(plan, item, keep_rows)
+    except InputError as error:
+        return error
 
 
 def result_of(plan: Plan, item: Batch | Part, keep_rows: bool) -> BatchResult:

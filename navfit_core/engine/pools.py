@@ -17,7 +17,7 @@ from typing import Any
 import attrs
 
 from navfit_core.base.errors import InputError, NavfitError, Origin, PluginError, import_extra
-from navfit_core.engine.workers import Outcome, outcome_of
+from navfit_core.engine.batch import Outcome, outcome_of
 from navfit_core.model.family import Family
 from navfit_core.model.source import Part, Source
 from navfit_core.plugins.config import SuiteConfig, Use

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from navfit_core.base.errors import InputError
-from navfit_core.engine.batch import BatchResult, result_of
+from navfit_core.engine.batch import Outcome, outcome_of
 from navfit_core.model.source import Part
 from navfit_core.model.trial import Batch
 from navfit_core.plugins.plan import Plan
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 # Below this much input, starting processes costs more than they save.
 PARALLEL_FROM_BYTES = 16 << 20
 
-Outcome = BatchResult | InputError
-
 
 @attrs.frozen(kw_only=True, eq=False)
 class Workers:
@@ -31,14 +29,6 @@ class Workers:
     scheduler: str | None = None
     progress: Callable[[str, float], None] = lambda suite, share: None
     """Told each part's share of a suite's input once it is scored."""
-
-
-def outcome_of(plan: Plan, item: Batch | Part, keep_rows: bool) -> Outcome:
-    """An input error is a result, so that the faults of several batches are shown together."""
-    try:
-        return result_of(plan, item, keep_rows)
-    except InputError as error:
-        return error
 
 
 def outcomes(
