@@ -17,7 +17,7 @@ PAGES = (
     "README activation cases config discovery embedding gate inputs live metrics plugins reports "
     "terrain trajectory transcripts trec"
 ).split()
-CHANGED = {}
+CHANGED = {"gate": [("$ navfit selftest  # exit 1", "$ navfit selftest")]}
 """By page, the lines that the changelog says work otherwise now, and what to write for each."""
 
 
