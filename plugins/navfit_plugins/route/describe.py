@@ -50,6 +50,10 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
     }
     if scores:
         row["scores"] = scores
+    if isinstance(expected, Graded):  # [rank, grade] of each returned id that was judged
+        row["judged_grades"] = sorted(
+            (ranks[id_], g) for id_, g in expected.grades.items() if ranks[id_]
+        )
     if transcript := trial.measures.get("transcript"):
         row["transcript"] = transcript
     return row

@@ -135,6 +135,11 @@ def _comparison(suite: SuiteReport) -> Iterator[str]:
         return
     rival = _code(wording.rival(suite) or "") or "the baseline"
     yield f"Against {rival}: {wording.change_counts(suite.comparison)}."
+    for kind in ("broken", "worse", "fixed") if not suite.scoring.judgements else ():
+        changes = [change for change in suite.comparison.changes if change.change == kind]
+        names = [_code(wording.task_name(c.case_id, c.task_id)) for c in changes[:_MOST_ROWS]]
+        more = f" and {len(changes) - len(names):,} more" if changes[_MOST_ROWS:] else ""
+        yield f"**{kind.capitalize()}:** {', '.join(names)}{more}." if names else ""
     rows = []
     for each in wording.shifts(suite):
         outcome = "**worse**" if each.outcome == "worse" else each.outcome

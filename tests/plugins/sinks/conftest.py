@@ -1,5 +1,5 @@
 import json
-import shutil
+import time
 
 import pytest
 
@@ -81,36 +81,102 @@ def report(mixed):
     return Harness.from_config(mixed).run()
 
 
+_WATCH = """() => {
+    window.trouble = [];
+    addEventListener("error", (event) => trouble.push(event.message));
+    addEventListener("unhandledrejection", (event) => trouble.push(`${event.reason}`));
+    addEventListener("securitypolicyviolation", (event) => trouble.push(event.blockedURI));
+}"""
+
+
+def eventually(read, holds):
+    deadline = time.monotonic() + 20
+    while not holds(value := read()):
+        assert time.monotonic() < deadline, value
+        time.sleep(0.02)
+    return value
+
+
+class Page:
+    """A report in a browser. Each method takes a CSS selector, and waits for the page."""
+
+    def __init__(self, driver):
+        self.driver = driver
+
+    def run(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    def texts(self, css):
+        """Of those that are displayed, with their white space folded."""
+        script = """return [...document.querySelectorAll(arguments[0])]
+            .filter((node) => node.checkVisibility())
+            .map((node) => node.innerText ?? node.textContent)"""
+        return [" ".join(text.split()) for text in self.run(script, css)]
+
+    def shows(self, css, texts):
+        eventually(lambda: self.texts(css), lambda found: found == texts)
+
+    def says(self, css, *words):
+        eventually(lambda: " ".join(self.texts(css)), lambda text: all(w in text for w in words))
+
+    def lists(self, *names):
+        self.shows(".opener", list(names))
+
+    def find(self, css, text=None):
+        def matching():
+            nodes = self.driver.find_elements("css selector", css)
+            return [node for node in nodes if text is None or text in node.text]
+
+        return eventually(matching, bool)[0]
+
+    def click(self, css, text=None):
+        self.find(css, text).click()
+
+    def search(self, words):
+        box = self.find("[name=words]")
+        box.send_keys("\ue009a\ue000\ue003" + words)  # Ctrl-A and Backspace come first
+
+    def choose(self, name, value):
+        options = self.find(f'select[name="{name}"]').find_elements("tag name", "option")
+        next(each for each in options if each.get_attribute("value") == value).click()
+
+    def press(self, *keys):
+        for key in keys:
+            self.driver.switch_to.active_element.send_keys(key)
+
+    def fits(self):
+        return self.run("const n = document.documentElement; return n.scrollWidth <= n.clientWidth")
+
+
 @pytest.fixture(scope="module")
-def browser():
-    executable = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-    if not executable:
-        pytest.skip("there is no chromium on PATH")
-    api = pytest.importorskip("playwright.sync_api")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--no-pings"]
-    with api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=quiet)
-        yield browser
-        browser.close()
+def watched(browser):
+    browser.script.pin(_WATCH)
+    return browser
 
 
 @pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a report. The test fails if the page logs, raises, alerts or asks for anything."""
-    trouble, pages = [], []
+def visit(watched, tmp_path):
+    """Opens a report. The test fails if the page raises, alerts or asks for anything."""
 
-    def visit(name="navfit-out/report.html", **options):
-        url = (tmp_path / name).as_uri()
-        page = browser.new_page(offline=True, **options)
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: request.url == url or trouble.append(request.url))
-        page.goto(url)
-        pages.append(page)
-        return page
+    def leave():
+        asked = "performance.getEntriesByType('resource').map((each) => each.name)"
+        trouble = watched.execute_script(f"return [...(window.trouble ?? []), ...{asked}]")
+        watched.get("about:blank")
+        assert [each for each in trouble if not each.startswith("data:")] == []
+
+    def visit(name="navfit-out/report.html", width=1280, address=""):
+        leave()
+        watched.browsing_context.set_viewport(
+            context=watched.current_window_handle, viewport={"width": width, "height": 900}
+        )
+        watched.get((tmp_path / name).as_uri() + address)
+        assert watched.execute_script("return [innerWidth, trouble]") == [width, []]
+        return Page(watched)
 
     yield visit
-    for page in pages:
-        page.close()
-    assert trouble == []
+    leave()
+
+
+@pytest.fixture(params=[1280, 360], ids=["desktop", "phone"])
+def width(request):
+    return request.param

@@ -94,3 +94,9 @@ def test_outside_github_only_the_file_is_written(report, monkeypatch):
     monkeypatch.delenv("GITHUB_STEP_SUMMARY")
     markdown(report, step_summary=True)
     assert "navfit: fail" in written()
+
+
+def test_the_comment_names_what_was_fixed_and_what_broke(changed, navfit, tmp_path):
+    navfit("run", "--baseline", "before.json", "--sink", "markdown=c.md")
+    comment = (tmp_path / "c.md").read_text(encoding="utf-8")
+    assert "**Broken:** `broken`." in comment and "**Fixed:** `fixed1`, `fixed2`." in comment

@@ -90,3 +90,14 @@ def test_no_cell_is_a_formula_whichever_separator_splits_it(
     assert not [cell for cell in cells if cell.lstrip(' "').startswith(("=", "@", "-", "+"))]
     with Path("t.csv").open(newline="") as file:
         assert json.loads(next(csv.DictReader(file))["selected_artifacts"]) == [text]
+
+
+def test_the_csv_of_a_comparison_has_before_after_and_the_change(changed, navfit):
+    navfit("run", "--baseline", "before.json", "--sink", "csv=t.csv")
+    names = ["baseline.change", "before.sufficiency_status"]
+    names += [f"{part}recall_at_packet" for part in ("before.", "", "change.")]
+    with Path("t.csv").open(newline="") as file:
+        rows = {row["task_id"]: [row[name] for name in names] for row in csv.DictReader(file)}
+    assert rows["broken"] == ["broken", "pass", "1.0", "0.0", "-1.0"]
+    assert rows["fixed1"] == ["fixed", "fail", "0.0", "1.0", "1.0"]
+    assert rows["known"] == ["same", "fail", "0.0", "0.0", "0.0"]

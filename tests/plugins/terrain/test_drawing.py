@@ -1,7 +1,5 @@
-import shutil
 
 import numpy as np
-import pytest
 
 from navfit_core import Harness
 
@@ -59,10 +57,7 @@ def test_past_the_limit_the_pictures_of_failures_are_kept(write, save, monkeypat
     assert ["too many grids" in "".join(f.itertext()) for f in figures.values()] == [True, False]
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_a_browser_decodes_the_walls_and_the_relief(write, save):
-    from playwright.sync_api import sync_playwright
-
+def test_a_browser_decodes_the_walls_and_the_relief(write, save, browser):
     save("g.npy", np.arange(3 * 2050).reshape(3, 2050) % 2050)
     task = {"task_id": "t", "grid": "g.npy", "start": [0, 0], "goal": [0, 0], "path": [[0, 0]]}
     _, suite = drawn(write, [task | {"blocked_rects": [[1, 31, 1, 1]]}])
@@ -74,12 +69,10 @@ def test_a_browser_decodes_the_walls_and_the_relief(write, save):
         pen.drawImage(image, 0, 0);
         return [...pen.getImageData(0, 0, image.width, 1).data];
     }"""
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-        walls, relief = (
-            np.reshape(browser.new_page().evaluate(top_row, picture[layer]), (-1, 4))
-            for layer in ("walls", "relief")
-        )
+    script = f"return ({top_row})(arguments[0])"
+    walls, relief = (
+        np.reshape(browser.execute_script(script, picture[layer]), (-1, 4))
+        for layer in ("walls", "relief")
+    )
     assert np.flatnonzero(walls[:, 3]).tolist() == [10]  # three cells to a pixel, and not lost
     assert relief[5, 1] > relief[5, 0] and relief[-5, :3].sum() > relief[5, :3].sum() + 200

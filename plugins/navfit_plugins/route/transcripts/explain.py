@@ -29,3 +29,12 @@ def lines(transcript: Row) -> Iterator[tuple[str, str]]:
     for kind in ("failed", "unparsed"):
         if steps := transcript[f"{kind}_steps"]:
             yield f"{kind} steps", listed([str(step) for step in steps], 20)
+    useful = min(
+        (first["step"] for first in transcript["first_expected"].values() if first), default=0
+    )
+    for index, call in enumerate(transcript.get("trail", ())):
+        said = ": ".join(filter(None, [call["tool"], (call["command"] or "").partition("\n")[0]]))
+        more = f" and {call['id_count'] - 3:,} more" if call["id_count"] > 3 else ""
+        said += f" → {', '.join(call['ids'])}{more}" if call["ids"] else ""
+        mark = "  (first useful step)" if call["step"] == useful else ""
+        yield "" if index else "trail", f"{call['step']}. {said}{mark}"

@@ -14,6 +14,7 @@ from navfit_plugins.route.transcripts.transcript import Transcript
 Firsts = Mapping[ListName, Step]
 
 _LONGEST_COMMAND = 300
+_MOST_STEPS = 60
 
 
 def columns(batch: Batch, names: Sequence[str]) -> dict[str, list[Any]]:
@@ -99,7 +100,11 @@ def _evidence(transcript: Transcript, firsts: Firsts) -> Row:
         command = step.command and step.command[:_LONGEST_COMMAND]
         return {"step": step.number, "tool": step.tool, "command": command}
 
-    ending = transcript.run.ending
+    def told(step: Step) -> Row:
+        ids = list(dict.fromkeys(id_ for name in LISTS for id_ in step.ids[name]))
+        return (call(step) or {}) | {"ids": ids[:3], "id_count": len(ids)}
+
+    ending, useful = transcript.run.ending, list(firsts.values())
     return {
         "log": transcript.log,
         "format": transcript.format,
@@ -110,6 +115,7 @@ def _evidence(transcript: Transcript, firsts: Firsts) -> Row:
         "id_counts": {n: len(transcript.ids(n)) if transcript.recorded(n) else None for n in LISTS},
         "first_command": call(transcript.first_command),
         "first_expected": {name: call(firsts.get(name)) for name in LISTS},
+        "trail": [told(s) for s in transcript.steps if s.number <= _MOST_STEPS or s in useful],
         "ignored_steps": [s.number for s in transcript.steps if s.kinds == {"ignore"}],
         "failed_steps": [step.number for step in transcript.steps if step.failed],
         "unsettled": [name for name in LISTS if name in transcript.unsettled],

@@ -3,7 +3,6 @@
 import math
 import re
 from array import array
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
@@ -23,7 +22,6 @@ class Observed:
 
     timing: str = "wall_ms"
     """The field that holds a task's time, in milliseconds."""
-    kinds: Counter[str] = attrs.Factory(Counter)
     times: "array[float]" = attrs.Factory(lambda: array("d"))
     budgets: "array[float]" = attrs.Factory(lambda: array("d"))
     slow: bytearray = attrs.Factory(bytearray)
@@ -32,8 +30,6 @@ class Observed:
     depth: int = 0
 
     def add(self, row: Row) -> None:
-        if kind := row["sufficiency_failure_kind"]:
-            self.kinds[kind] += 1
         if isinstance(time := row.get(self.timing), int | float):
             self.times.append(time)
             self.budgets.append(row.get("latency_budget_ms") or 0)

@@ -1,14 +1,28 @@
-"""The three ways by which something other than escaped text enters the page."""
+"""The ways by which text, pictures and data enter the page."""
 
 import base64
 import copy
 import gzip
+from collections.abc import Mapping
+from urllib.parse import urlencode
 from xml.etree import ElementTree
 
 import msgspec
 from markupsafe import Markup
 
 from navfit_plugins.sinks.wording import readable
+
+
+def text(value: object) -> str:
+    """Text with no control character but the line breaks and tabs that a page can show."""
+    if (plain := str(value)).isprintable():
+        return plain
+    return "\t".join(map(readable, plain.split("\t")))
+
+
+def address(pairs: Mapping[str, str]) -> str:
+    """What follows the `#` in a link to a task or a filter."""
+    return urlencode({name: text(value) for name, value in pairs.items()})
 
 
 def drawing(element: ElementTree.Element) -> Markup:

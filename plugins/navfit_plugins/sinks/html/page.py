@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib import resources
 
@@ -13,7 +14,8 @@ from navfit_core import Report, SuiteReport
 from navfit_core.kit import counted, listed, shown_number
 from navfit_plugins.sinks import wording
 from navfit_plugins.sinks.html import charts, markup
-from navfit_plugins.sinks.html.listing import Listing, listing, urgency
+from navfit_plugins.sinks.html.evidence import findings_of
+from navfit_plugins.sinks.html.listing import Listing, Order, listing
 
 _PACKAGE = "navfit_plugins.sinks.html"
 
@@ -42,7 +44,7 @@ def _template(name: str) -> jinja2.Template:
     )
     environment.globals |= {"wording": wording, "whiskers": charts.whiskers}
     environment.filters |= {"number": shown_number, "counted": counted, "listed": listed}
-    environment.filters["breakable"] = markup.breakable
+    environment.filters |= {"breakable": markup.breakable, "address": markup.address}
     return environment.get_template(name)
 
 
@@ -52,7 +54,7 @@ def render_error(lines: Sequence[str]) -> str:
 
 
 def render(report: Report, most_tasks: int, most_drawn: int) -> Iterator[str]:
-    script = _asset("report.js")
+    script = _asset("evidence.js") + _asset("report.js")
     return _template("report.html").generate(
         report=report,
         views=(_view(suite, most_tasks, most_drawn) for suite in report.suites),
@@ -67,7 +69,7 @@ def _finalize(value: object) -> object:
     """Escaping leaves control characters in, and a position needs no seventeen digits."""
     if isinstance(value, float):
         return round(value, 2)
-    return value if isinstance(value, Markup) else wording.readable(value)
+    return value if isinstance(value, Markup) else markup.text(value)
 
 
 def _asset(name: str) -> Markup:
@@ -78,17 +80,19 @@ def _view(suite: SuiteReport, most_tasks: int, most_drawn: int) -> View:
     known = wording.figure_names(suite)[0]
     timings = [f.measure for f in suite.scoring.figures if f.axis == "latency" and f.name in known]
     timing = next((name for name in timings if name.endswith("_ms")), "wall_ms")
-    observed, urgencies = charts.Observed(timing), bytearray()
+    observed, order, kinds = charts.Observed(timing), Order.of(suite), Counter[str]()
     for row in suite.tasks:
         observed.add(row)
-        urgencies.append(urgency(row))
+        order.add(row)
+        failed = (f for f in findings_of(row, suite) if f["status"] in ("fail", "timeout"))
+        kinds.update({f["kind"]: 1 for f in failed if f["axis"] == "sufficiency"})
     overview = suite.view.overview(suite) if suite.view.overview else None
     return View(
         suite=suite,
         latency=charts.latency(observed),
         recall=charts.recall_by_rank(observed, suite),
-        kinds=observed.kinds.most_common(),
+        kinds=kinds.most_common(),
         overview=None if overview is None else markup.drawing(overview),
         overview_is_blank=overview is not None and markup.is_blank(overview),
-        listing=listing(suite, bytes(urgencies), most_tasks, most_drawn),
+        listing=listing(order, most_tasks, most_drawn),
     )

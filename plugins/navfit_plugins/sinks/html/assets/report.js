@@ -1,18 +1,8 @@
-"use strict";
-// A user's text reaches the document only as text nodes.
+// The task tables, and the address that holds their state.
 
 const FIRST_ROWS = 25;
 const MORE_ROWS = 200;
-
-function make(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children.filter(Boolean));
-  return node;
-}
-
-const whole = (number) => number.toLocaleString("en");
-const badge = (kind, text = kind) => make("span", `badge is-${kind}`, text.replace("_", " "));
+const LONG_ID = 60;
 
 function shown(value, isCount) {
   if (value == null) return "–";
@@ -22,64 +12,13 @@ function shown(value, isCount) {
 }
 
 function unpack(script) {
-  const bytes = Uint8Array.from(atob(script.textContent), (letter) => letter.charCodeAt(0));
+  const letters = atob(script.textContent);
+  const bytes = new Uint8Array(letters.length).map((_, index) => letters.charCodeAt(index));
   return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-function pairs(className, lines) {
-  const items = lines.map(([name, text]) => [make("dt", "", name), make("dd", "", text)]);
-  return lines.length > 0 && make("dl", className, ...items.flat());
-}
-
-function idList(className, title, items, total) {
-  const rest = total > items.length && make("p", "caption", `and ${whole(total - items.length)} more`);
-  const list = make("ol", className, ...items);
-  return make("div", "", make("h4", "", title), total ? list : make("p", "muted", "nothing"), rest);
-}
-
-function expectedAgainstSelected({ expected, selected, counts: [wanted, missing, returned] }) {
-  const hits = new Set(expected.map(([, , rank]) => rank));
-  const left = expected.map(([id, found, rank]) => {
-    const note = !found ? "missing" : rank ? `rank ${rank}` : "found";
-    return make("li", found ? "hit" : "miss", make("code", "", id), make("small", "", note));
-  });
-  const right = selected.map((id, index) => {
-    const hit = hits.has(index + 1);
-    return make("li", hit ? "hit" : "", make("code", "", id), hit && make("small", "", "expected"));
-  });
-  return make("div", "against",
-    idList("expected", `Expected: ${whole(wanted - missing)} of ${whole(wanted)} found`, left, wanted),
-    idList("selected", `Selected: ${whole(returned)}`, right, returned));
-}
-
-function evidenceOf(evidence, template) {
-  const findings = evidence.findings.map(([status, kind, message]) =>
-    make("li", "", make("span", `badge is-${status}`, kind), make("span", "", message)));
-  if (evidence.hint) findings.push(make("li", "", badge("hint"), make("span", "", evidence.hint)));
-  const measures = evidence.measures.map(([name, value]) => make("span", "", `${name} `, make("b", "", value)));
-  return make("div", "evidence",
-    findings.length > 0 && make("ul", "findings", ...findings),
-    template && make("div", "drawing", template.content.cloneNode(true)),
-    pairs("lines", evidence.lines),
-    evidence.expected && expectedAgainstSelected(evidence),
-    make("p", "extras", ...measures));
-}
-
-function holds(task, name, value) {
-  if (name.startsWith("label-")) return task.labels?.[name.slice(6)] === value;
-  if (name === "change") return (task.change ?? "same") === value;
-  if (name !== "status") return task[name] === value;
-  return { "fails the run": task.failsRun, slow: task.slow, [task.status]: true }[value];
-}
-
-function searchable(task) {
-  const parts = [task.id, task.kind, task.reason, task.text, ...(task.labels ?? [])];
-  return (task.searchable ??= parts.join(" ").toLowerCase());
-}
-
 /** Unavailable values come last in either direction. */
-function sorted(tasks, key, sign) {
-  const value = (task) => (key in task ? task[key] : task.values?.[key]);
+function sorted(tasks, value, sign) {
   const collator = new Intl.Collator("en", { numeric: true });
   return tasks.sort((first, second) => {
     const [a, b] = [value(first), value(second)];
@@ -91,118 +30,200 @@ function sorted(tasks, key, sign) {
 function taskTable(card) {
   const { tasks, packSize } = JSON.parse(card.querySelector("script.entries").textContent);
   const [form, body, more, count] = ["form", "tbody", ".more", "output"].map((s) => card.querySelector(s));
+  const fields = [...form.querySelectorAll("input, select")];
+  const labels = fields.map((field) => field.name).filter((name) => name.startsWith("label."));
   const headings = card.querySelectorAll("thead th");
-  const packs = card.querySelectorAll("script.pack");
-  const counts = [...card.querySelectorAll("th.measure")].map((_, index) =>
-    tasks.every((task) => Number.isInteger(task.values?.[index] ?? 0)));
+  const columns = [...card.querySelectorAll("th.measure")].map((heading) => heading.dataset.name);
+  const counts = columns.map((_, index) => tasks.every((task) => Number.isInteger(task.values?.[index] ?? 0)));
+  const packs = [...card.querySelectorAll("script.pack")];
+  const drawings = new Map([...card.querySelectorAll("template")].map((each) => [Number(each.dataset.at), each]));
+  const { suite } = card.dataset;
   const unpacked = [];
+  let opened = new Set();
+  let indexed = null;
   let matches = tasks;
-  let order = null;
   let drawn = 0;
+  let turn = 0;
+  let typing = false;
 
-  async function toggle(task, row, button) {
-    const opening = button.ariaExpanded !== "true";
-    button.ariaExpanded = opening;
-    if (!opening) return row.nextElementSibling.remove();
+  /** Search reads the evidence too, so the first search unpacks it all. */
+  async function index() {
+    const words = await Promise.all(packs.map(async (pack) => (await unpack(pack)).map(wordsOf)));
+    for (const task of tasks) {
+      const evidence = words[Math.floor(task.at / packSize)]?.[task.at % packSize];
+      const drawing = drawings.get(task.at)?.content.textContent;
+      const state = [task.status, task.change, task.change?.replace("_", " "), task.slow ? "slow" : ""];
+      task.words = [task.id, ...state, task.reason, task.labels?.join("\n"), evidence, drawing].join("\n").toLowerCase();
+    }
+  }
+
+  function holds(task, name, value) {
+    if (labels.includes(name)) return task.labels?.[labels.indexOf(name)] === value;
+    if (name === "change") return (task.change ?? "same") === value;
+    if (name === "kind") return task.kinds?.includes(value);
+    return { "fails the run": task.failsRun, slow: task.slow, [task.status]: true }[value];
+  }
+
+  function sortKey(key) {
+    const column = columns.indexOf(key.slice(key.indexOf(".") + 1));
+    if (key.startsWith("measure.")) return (task) => task.values?.[column];
+    if (key.startsWith("change.")) return (task) => task.moves?.[column]?.[0];
+    return (task) => (key === "task" ? task.id : task.status);
+  }
+
+  async function open(task, row) {
+    row.querySelector(".opener").ariaExpanded = true;
     const cell = make("td");
     cell.colSpan = headings.length;
     row.after(make("tr", "opened", cell));
-    if (task.at === undefined) return cell.append(make("div", "evidence", task.reason));
     const number = Math.floor(task.at / packSize);
-    const pack = await (unpacked[number] ??= unpack(packs[number]));
-    cell.append(evidenceOf(pack[task.at % packSize], card.querySelector(`template[data-at="${task.at}"]`)));
+    const pack = task.at !== undefined && (await (unpacked[number] ??= unpack(packs[number])));
+    const evidence = pack && pack[task.at % packSize];
+    const told = pack && evidence.findings.some(([, , message]) => task.reason?.startsWith(message));
+    const link = make("a", "permalink", "Link to this task");
+    link.href = `#${new URLSearchParams({ suite, task: task.id })}`;
+    cell.append(make("div", "evidence",
+      task.id.length > LONG_ID && pairs([["task", task.id]]),
+      (!pack || (task.change && !told)) && make("p", "why", task.reason),
+      ...(pack ? evidenceOf(evidence, drawings.get(task.at)) : []),
+      link));
   }
 
-  function rowOf(task) {
-    const button = make("button", "opener", task.id);
+  function toggle(task, row) {
+    if (opened.delete(task.id)) {
+      row.querySelector(".opener").ariaExpanded = false;
+      row.nextElementSibling.remove();
+    } else {
+      opened.add(task.id);
+      open(task, row);
+    }
+    typing = false;
+    remember();
+  }
+
+  function measureCell(task, name, index) {
+    const [change, gain] = task.moves?.[index] ?? [];
+    const moved = change && make("small", tone(gain), `${change > 0 ? "+" : ""}${shown(change, counts[index] && Number.isInteger(change))}`);
+    const cell = make("td", "measure", make("span", "", shown(task.values?.[index], counts[index])), moved);
+    cell.dataset.name = name;
+    return cell;
+  }
+
+  function addRow(task) {
+    const button = make("button", "opener", make("span", "", task.id));
     button.ariaExpanded = false;
-    const change = ![task.status, "moved"].includes(task.change) && task.change;
-    const values = counts.map((_, index) => task.values?.[index]);
+    const change = task.change !== task.status && task.change;
     const row = make("tr", task.failsRun ? "task fails-run" : "task",
       make("td", "name", button),
-      make("td", "state", badge(task.status), task.slow && badge("slow"), change && badge(change)),
+      make("td", "state", task.status && badge(task.status), task.slow && badge("slow"), change && badge(change)),
       make("td", "reason", make("span", "", task.reason)),
-      ...values.map((value, index) => make("td", "measure", shown(value, counts[index]))));
+      ...columns.map((name, index) => measureCell(task, name, index)));
     if (task.failsRun) button.title = "This task fails the run";
     row.addEventListener("click", (event) => {
-      if (event.target === button || getSelection().isCollapsed) toggle(task, row, button);
+      if (button.contains(event.target) || getSelection().isCollapsed) toggle(task, row);
     });
+    body.append(row);
+    if (opened.has(task.id)) open(task, row);
     return row;
   }
 
   function draw(rows) {
-    const fresh = matches.slice(drawn, drawn + rows).map(rowOf);
-    body.append(...fresh);
+    const fresh = matches.slice(drawn, drawn + rows).map(addRow);
     drawn += fresh.length;
     more.hidden = drawn >= matches.length;
     more.textContent = `Show more (${whole(matches.length - drawn)} left)`;
     return fresh[0];
   }
 
-  function refresh() {
+  async function refresh() {
+    const mine = ++turn;
     const words = form.elements.words.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const chosen = [...form.querySelectorAll("select")].map((s) => [s.name, s.value]).filter(([, v]) => v);
+    if (words.length > 0) await (indexed ??= index());
+    if (mine !== turn) return;
+    const chosen = fields.filter(({ name, value }) => value && !["words", "sort"].includes(name)).map((f) => [f.name, f.value]);
     matches = tasks.filter((task) =>
-      chosen.every(([name, value]) => holds(task, name, value)) &&
-      words.every((word) => searchable(task).includes(word)));
-    if (order) sorted(matches, ...order);
+      chosen.every(([name, value]) => holds(task, name, value)) && words.every((word) => task.words.includes(word)));
+    const [, way, key] = form.elements.sort.value.match(/^(asc|desc):(.*)$/s) ?? [];
+    if (key) sorted(matches, sortKey(key), way === "asc" ? 1 : -1);
+    headings.forEach((heading) => heading.removeAttribute("aria-sort"));
+    for (const button of card.querySelectorAll("[data-sort]")) {
+      button.dataset.way = button.dataset.sort === key ? way : "";
+      if (button.dataset.way) button.parentNode.ariaSort = `${way}ending`;
+    }
+    // A linked task far down comes first, so that thousands of rows need not be drawn to reach it.
+    const places = opened.size > 0 ? matches.flatMap((task, place) => (opened.has(task.id) ? [place] : [])) : [];
+    const far = places.filter((place) => place >= MORE_ROWS).map((place) => matches[place]);
+    if (far.length > 0) matches = [...far, ...matches.filter((task) => !far.includes(task))];
     count.value = `${whole(matches.length)} of ${whole(tasks.length)}`;
     body.replaceChildren();
     drawn = 0;
-    if (!draw(FIRST_ROWS)) {
+    if (!draw(far.length + Math.max(FIRST_ROWS, ...places.filter((place) => place < MORE_ROWS).map((place) => place + 1)))) {
       const cell = make("td", "muted", "No task matches.");
       cell.colSpan = headings.length;
       body.append(make("tr", "", cell));
     }
   }
 
-  function clear() {
-    for (const field of form.querySelectorAll("input, select")) field.value = "";
+  /** The table as [name, value] pairs. */
+  function state() {
+    const filled = fields.filter((field) => field.value).map((field) => [field.name, field.value]);
+    return [...filled, ...[...opened].map((id) => ["task", id])];
+  }
+
+  function restore(pairs) {
+    typing = false;
+    opened = new Set(pairs.filter(([name]) => name === "task").map(([, id]) => id));
+    for (const field of fields) {
+      const value = new Map(pairs).get(field.name) ?? "";
+      const unlisted = field.options && field.name !== "sort" && ![...field.options].some((option) => option.value === value);
+      if (unlisted) field.add(new Option(value, value));
+      field.value = value;
+    }
+    return refresh();
+  }
+
+  function reveal() {
+    const opener = body.querySelector('.opener[aria-expanded="true"]');
+    opener?.focus({ preventScroll: true });
+    (opener?.closest("tr") ?? card).scrollIntoView();
+  }
+
+  async function go(pairs) {
+    await restore(pairs);
+    remember();
+  }
+
+  function changed(byTyping) {
+    opened.clear();
+    refresh();
+    remember(byTyping && typing); // Back undoes a search, and not each letter of it
+    typing = byTyping;
   }
 
   for (const [status, field] of [["fails the run", "failsRun"], ["slow", "slow"]]) {
-    if (tasks.some((task) => task[field])) form.elements.status.add(new Option(status));
+    if (tasks.some((task) => task[field])) form.elements.status?.add(new Option(status));
   }
-  form.addEventListener("input", refresh);
+  form.elements.words.addEventListener("focus", () => (indexed ??= index()));
+  form.elements.words.addEventListener("input", () => changed(true));
+  form.addEventListener("change", (event) => event.target.options && changed(false));
   form.addEventListener("submit", (event) => event.preventDefault());
-  form.addEventListener("reset", () => setTimeout(refresh));
+  form.addEventListener("reset", () => go([]));
   more.addEventListener("click", () => draw(MORE_ROWS).querySelector("button").focus());
 
   for (const button of card.querySelectorAll("[data-sort]")) {
     button.addEventListener("click", () => {
-      const next = { ascending: "descending", descending: null, none: "ascending" };
-      const direction = next[button.parentNode.ariaSort ?? "none"];
-      headings.forEach((heading) => (heading.ariaSort = heading.contains(button) ? direction : null));
-      order = direction && [button.dataset.sort, direction === "ascending" ? 1 : -1];
-      refresh();
+      const way = { "": "asc", asc: "desc", desc: null }[button.dataset.way];
+      form.elements.sort.value = way ? `${way}:${button.dataset.sort}` : "";
+      changed(false);
     });
   }
 
   for (const button of card.closest(".suite").querySelectorAll("[data-filter]")) {
-    button.addEventListener("click", () => {
-      const select = form.elements[button.dataset.filter];
-      const { value } = button.dataset;
-      if (!select) return;
-      clear();
-      if (![...select.options].some((option) => option.value === value)) select.add(new Option(value, value));
-      select.value = value;
-      refresh();
-      select.focus({ preventScroll: true });
-      card.scrollIntoView();
-    });
-  }
-
-  for (const button of card.closest(".suite").querySelectorAll("[data-open]")) {
-    button.addEventListener("click", () => {
-      clear();
-      form.elements.words.value = button.dataset.open;
-      refresh();
-      const index = matches.findIndex((task) => task.id === button.dataset.open);
-      if (index >= drawn) draw(index + 1 - drawn);
-      const opener = body.querySelectorAll(".opener")[index];
-      opener?.click();
-      opener?.focus({ preventScroll: true });
-      card.scrollIntoView();
+    const { filter, value } = button.dataset;
+    button.addEventListener("click", async () => {
+      await go([[filter, value]]);
+      form.elements[filter]?.focus({ preventScroll: true });
+      reveal();
     });
   }
 
@@ -216,10 +237,46 @@ function taskTable(card) {
       event.target.click();
     }
   });
-  refresh();
+  return { suite, state, restore, reveal };
 }
 
-document.querySelectorAll(".tasks").forEach(taskTable);
+const tables = [...document.querySelectorAll(".tasks")].map(taskTable);
+
+/** The address is `#suite=NAME&…`, with each suite's pairs after its name. */
+function remember(inPlace = false) {
+  const pairs = tables.flatMap(({ suite, state }) => (state().length > 0 ? [["suite", suite], ...state()] : []));
+  const address = `#${new URLSearchParams(pairs)}`;
+  if (address === (location.hash || "#")) return;
+  try {
+    history[inPlace ? "replaceState" : "pushState"](null, "", address);
+  } catch {
+    // A page in a sandboxed frame has no address of its own.
+  }
+}
+
+async function follow(isFirst) {
+  const sections = new Map();
+  let section = [];
+  for (const [name, value] of new URLSearchParams(location.hash.slice(1))) {
+    if (name === "suite") sections.set(value, (section = []));
+    else section.push([name, value]);
+  }
+  const wanted = (table) => sections.get(table.suite) ?? [];
+  const stale = tables.filter((table) => isFirst || JSON.stringify(wanted(table)) !== JSON.stringify(table.state()));
+  await Promise.all(stale.map((table) => table.restore(wanted(table))));
+  stale.findLast((table) => sections.has(table.suite))?.reveal();
+}
+
+addEventListener("popstate", () => follow(false));
+follow(true);
+
+// Links within the page leave the tables as they are.
+for (const link of document.querySelectorAll('nav a, .title a')) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    document.getElementById(link.hash.slice(1)).scrollIntoView();
+  });
+}
 
 document.addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.matches("input") || event.ctrlKey || event.metaKey) return;
