@@ -3,7 +3,9 @@
 import bisect
 import tempfile
 import weakref
+from array import array
 from collections.abc import Iterator
+from itertools import accumulate
 
 
 class Spool:
@@ -14,7 +16,7 @@ class Spool:
         weakref.finalize(self, self._file.close)
         self._starts = [0]
         self._offsets = [0]
-        self._last: tuple[int, list[bytes]] = (-1, [])
+        self._line_offsets: dict[int, array[int]] = {}  # of the chunks that `line` has read
 
     def append(self, lines: bytes, count: int) -> None:
         self._file.seek(self._offsets[-1])
@@ -32,7 +34,14 @@ class Spool:
             yield start, self._chunk(number)
 
     def line(self, index: int) -> bytes:
+        """Quick in any order, as a baseline's rows are asked for in the run's."""
         number = bisect.bisect_right(self._starts, index) - 1
-        if self._last[0] != number:
-            self._last = (number, self._chunk(number))
-        return self._last[1][index - self._starts[number]]
+        if number not in self._line_offsets:
+            sizes = (len(line) + 1 for line in self._chunk(number))
+            self._line_offsets[number] = array(
+                "q", accumulate(sizes, initial=self._offsets[number])
+            )
+        place = index - self._starts[number]
+        start, end = self._line_offsets[number][place : place + 2]
+        self._file.seek(start)
+        return self._file.read(end - start - 1)

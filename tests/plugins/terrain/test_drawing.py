@@ -1,4 +1,3 @@
-
 import numpy as np
 
 from navfit_core import Harness
