@@ -130,11 +130,13 @@ class Page:
         return eventually(matching, bool)[0]
 
     def click(self, css, text=None):
-        self.find(css, text).click()
+        self.run("arguments[0].scrollIntoView({block: 'center'})", node := self.find(css, text))
+        node.click()
 
     def search(self, words):
         box = self.find("[name=words]")
-        box.send_keys("\ue009a\ue000\ue003" + words)  # Ctrl-A and Backspace come first
+        box.clear()
+        box.send_keys(words)
 
     def choose(self, name, value):
         options = self.find(f'select[name="{name}"]').find_elements("tag name", "option")
