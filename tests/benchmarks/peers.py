@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from pathlib import Path
 
 
 def pytrec_eval(qrels, run):
@@ -59,13 +60,13 @@ def scipy_statistics():
 
 
 def navfit_statistics():
-    from navfit_core.gate.statistics import infer
+    from navfit_core.gate.statistics import Sample, infer
     from navfit_core.kit import Figure
 
     before, after = paired_runs()
-    infer(Figure("m", "m"), before, after, None, None)  # loads the compiled kernels
+    infer([Sample(Figure("m", "m"), before, after)], None)  # loads the compiled kernels
     start = time.perf_counter()
-    result = infer(Figure("m", "m"), before, after, None, None)
+    (result,) = infer([Sample(Figure("m", "m"), before, after)], None)
     return {
         "seconds": time.perf_counter() - start,
         "p": result.p_value,
@@ -81,8 +82,12 @@ def navfit_evaluate(path):
     with open(path, encoding="utf-8") as file:  # noqa: PTH123
         lines = list(islice(file, 2000))
     harness, rows = Harness(), [json.loads(line) for line in lines]
-    harness.evaluate(**rows[0])
     loads = evaluates = 0
+    passed = [harness.evaluate(**row).passed for row in rows]
+    assert (
+        sum(passed)
+        == json.loads(Path(path).with_name("expected.json").read_text())["sufficiency_pass_count"]
+    )
     for first in range(0, len(rows), 50):  # by turns, so that both meet the same machine
         start = time.perf_counter()
         for line in lines[first : first + 50]:

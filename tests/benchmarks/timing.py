@@ -47,8 +47,12 @@ def once(command, cwd=None):
 
 
 def interleaved(rounds, *commands, cwd=None):
-    """A timing for each command. A first round, not counted, warms every cache."""
-    runs = [[once(command, cwd) for command in commands] for _ in range(rounds + 1)][1:]
+    """A timing for each command. A first round, not counted, warms every cache.
+
+    With no `rounds`, that first one is counted.
+    """
+    runs = [[once(command, cwd) for command in commands] for _ in range(rounds + 1)]
+    runs = runs[1:] or runs
     return [
         Timing([run[0] for run in each], max(run[1] for run in each), each[-1][2])
         for each in zip(*runs, strict=True)

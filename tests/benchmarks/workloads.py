@@ -6,6 +6,8 @@ import json
 import math
 import random
 import shutil
+import sys
+from pathlib import Path
 
 TOPICS = (
     "billing coupon invoice refund session token ledger export import queue retry cache "
@@ -97,9 +99,10 @@ def route(count, folder):
     }
     (folder / "expected.json").write_text(json.dumps(expected))
     _write_config(folder, "paired", 'path = "paired.jsonl"')
+    _changed(folder)
 
 
-def changed(folder):
+def _changed(folder):
     """changed.jsonl: the same, but that one packet in a hundred has its first two ids swapped."""
 
     def rows():
@@ -169,3 +172,9 @@ def trec(count, folder):
                 f"{query} Q0 P{documents[at]} {at + 1} {score / 1000} system\n"
                 for at, score in enumerate(scores)
             )
+
+
+if __name__ == "__main__":
+    {"route": route, "shapes": shapes, "trec": trec}[sys.argv[1]](
+        int(sys.argv[2]), Path(sys.argv[3])
+    )

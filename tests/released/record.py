@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 
 from tests.released.schemas import schemas
-from tests.released.surface import surface
+from tests.released.surface import shown_in_manual
 
 SURFACE = Path(__file__).with_name("surface.txt")
 SCHEMAS = Path(__file__).parents[2] / "plugins/navfit_plugins/schemas"
 
 if __name__ == "__main__":
     recorded = SURFACE.read_text().splitlines() if SURFACE.exists() else []
-    SURFACE.write_text("".join(f"{line}\n" for line in sorted({*recorded, *surface()})))
+    SURFACE.write_text("".join(f"{line}\n" for line in sorted({*recorded, *shown_in_manual()})))
     for name, schema in schemas().items():
         (SCHEMAS / f"{name}.schema.json").write_text(json.dumps(schema, indent=1) + "\n")

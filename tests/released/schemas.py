@@ -21,10 +21,11 @@ from navfit_core.kit import (
     Text,
     keys_of,
 )
-from navfit_core.model.report import REPORT_FORMAT, Verdict
+from navfit_core.model.gate import Verdict
 from navfit_core.plugins.config import Suite, Use
 from navfit_core.plugins.options import parameters
 from navfit_core.plugins.registry import Registry
+from navfit_core.results.report import REPORT_FORMAT
 
 TEXT = {"type": "string"}
 ID = {"type": ["string", "integer"]}
@@ -160,6 +161,12 @@ def _report():
         message=TEXT,
         missing=_array(TEXT),
     )
+    finding["properties"] |= {
+        "hits": _array(TEXT),
+        "amount": PLAIN[float],
+        "share": PLAIN[Share],
+        "unanswered": PLAIN[bool],
+    }
     task = _record(
         task_id=TEXT,
         sufficiency_status={"enum": statuses},
@@ -174,7 +181,7 @@ def _report():
         **{f"{name}_count": PLAIN[Count] for name in ("task", *counts, "debt_candidate")},
         pass_rate={"type": ["number", "null"]},
     )
-    suite = table_of(SuiteReport, written=True, without=("groups", "definition"))
+    suite = table_of(SuiteReport, written=True, without=("groups", "baseline_tasks", "view"))
     debt = _record(debt_id=TEXT, debt_class={"enum": ["sufficiency_debt", "latency_debt"]})
     suite["properties"] |= {
         "summary": summary,

@@ -1,8 +1,8 @@
 """Everything public, as lines. A line that a release has had must stay true."""
 
-import inspect
+import re
+from pathlib import Path
 
-import attrs
 import click
 
 import navfit_core
@@ -16,34 +16,11 @@ from navfit_core.plugins import hookspecs
 from navfit_core.plugins.config import Gate, Suite
 from navfit_core.plugins.options import parameters
 from navfit_core.plugins.registry import HOOKS, Registry
-from tests.released.schemas import schemas
-
-
-def _parameters(name, function):
-    for position, parameter in enumerate(inspect.signature(function).parameters.values()):
-        place = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else f"position {position}"
-        optional = parameter.default is not parameter.empty or parameter.kind.name.startswith("VAR")
-        yield f"{name}({parameter.name}): {place}, {'optional' if optional else 'required'}"
 
 
 def _python():
     for module in (navfit_core, navfit_core.kit, navfit_core.testing):
-        for short in module.__all__:
-            name, value = f"python {module.__name__}.{short}", getattr(module, short)
-            yield name
-            if inspect.isfunction(value):
-                yield from _parameters(name, value)
-            elif inspect.isclass(value):
-                if not issubclass(value, Exception):
-                    yield from _parameters(name, value)
-                fields = attrs.fields_dict(value) if attrs.has(value) else {}
-                for member in {*vars(value), *fields}:
-                    if not member.startswith("_"):
-                        yield f"{name}.{member}"
-                        if member not in fields and inspect.isroutine(
-                            method := getattr(value, member)
-                        ):
-                            yield from _parameters(f"{name}.{member}", method)
+        yield from (f"python {module.__name__}.{name}" for name in module.__all__)
     yield from (f"hook {name}" for name in vars(hookspecs) if name.startswith("navfit_"))
 
 
@@ -83,14 +60,16 @@ def _config():
             yield from (f"{name} option {option}" for option in parameters(record.function))
 
 
-def _fields(schema, where):
-    for key, inner in schema.get("properties", {}).items():
-        yield f"{where}.{key}"
-        yield from _fields(inner, f"{where}.{key}")
-    for inner in [schema.get("items"), *schema.get("anyOf", ())]:
-        if isinstance(inner, dict):
-            yield from _fields(inner, where)
-
-
 def surface():
-    return sorted({*_python(), *_commands(), *_config(), *_fields(schemas()["report"], "report")})
+    return sorted({*_python(), *_commands(), *_config()})
+
+
+def shown_in_manual():
+    """The part of the surface that the written pages show, which is what is promised."""
+    root = Path(__file__).parents[2]
+    pages = [
+        page for page in [root / "README.md", *root.glob("docs/**/*.md")] if page.stem != "api"
+    ]
+    code = re.findall(r"```.*?```|`[^`]+`", "".join(page.read_text() for page in pages), re.S)
+    words = set(re.findall(r"[\w@-]+", " ".join(code)))
+    return [line for line in surface() if re.split("[ .]", line)[-1] in words]

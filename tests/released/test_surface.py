@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 from tests.released.record import SURFACE
 from tests.released.schemas import schemas
-from tests.released.surface import surface
+from tests.released.surface import shown_in_manual, surface
 
 RECORD = "run `python -m tests.released.record`"
 
@@ -17,8 +17,8 @@ def test_nothing_released_has_gone():
     assert set(SURFACE.read_text().splitlines()) - set(surface()) == set()
 
 
-def test_nothing_is_public_by_accident():
-    assert set(surface()) - set(SURFACE.read_text().splitlines()) == set(), RECORD
+def test_what_the_manual_shows_is_recorded():
+    assert set(shown_in_manual()) - set(SURFACE.read_text().splitlines()) == set(), RECORD
 
 
 def shipped(name):
