@@ -3,7 +3,8 @@
 On an attrs class, an unknown key is an error unless the class sets `open_keys = True` or lists it
 in `ignored_keys`, and null stands for an absent key wherever the field has a default. A field's
 `metadata` may hold `key`, its name in the data, and `read`, a reader `(value, type)` that is shown
-nulls too. `Annotated[str, reader]` makes a type of such a reader.
+nulls too. `Annotated[str, reader]` makes a type of such a reader. The field whose `metadata` has
+`rest` gathers the keys that no other field reads.
 """
 
 import collections.abc
@@ -149,6 +150,8 @@ def _class_reader(kind: type) -> Reader:
         kind, _converter, _cattrs_forbid_extra_keys=strict, _cattrs_use_linecache=False, **overrides
     )
     ignored = frozenset(getattr(kind, "ignored_keys", ()))
+    rest = next((key for key, field in fields.items() if "rest" in field.metadata), None)
+    named = fields.keys() - {rest}
     optional = {
         key
         for key, field in fields.items()
@@ -164,6 +167,9 @@ def _class_reader(kind: type) -> Reader:
             value = {key: v for key, v in value.items() if key not in ignored}
         if types.NoneType in map(type, value.values()):
             value = {k: v for k, v in value.items() if v is not None or k not in optional}
+        if rest and not named.issuperset(value):
+            others = {key: v for key, v in value.items() if key not in named}
+            value = {key: v for key, v in value.items() if key in named} | {rest: others}
         return read(value, kind)
 
     return reader

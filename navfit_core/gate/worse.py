@@ -94,9 +94,15 @@ def worse_than(
     missing: set[str] = set()
     hits: set[str] = set()
     judged = []
+    objecting = {finding.policy for finding in findings}
+    # What a policy missed before it fell silent may now be named by the next: a route that was
+    # illegal, and so not the cheapest, is no worse for being legal and still not the cheapest.
+    handed_on = {
+        item for policy, items in known.missing.items() if policy not in objecting for item in items
+    }
     for finding in findings:
         named, same_kind = {*finding.missing, *finding.hits}, finding.kind in known.kinds
-        lost = _beyond(finding.missing, known.missing, finding, known).difference(added)
+        lost = _beyond(finding.missing, known.missing, finding, known).difference(added, handed_on)
         met = _beyond(finding.hits, known.hits, finding, known).difference(added)
         if known.unseen:
             lost = set()

@@ -8,6 +8,7 @@ from navfit_core import Trial
 from navfit_core.kit import Defect
 from navfit_plugins.activation.model import Abstention, Anchor, Pointer, State
 from navfit_plugins.activation.policies import gating
+from navfit_plugins.activation.scorers import may_hedge
 from navfit_plugins.activation.tokens import FIGURES
 from navfit_plugins.shared.defects import Trials, omit_packet, with_packet
 
@@ -106,15 +107,10 @@ def _oversize(trial: Trial, _: Trials) -> Trial | None:
     return None if trial.task.no_memory else _saying(trial, " ".join(["pad"] * words))
 
 
-def _may_hedge(trial: Trial) -> bool:
-    passing = trial.packet is not None and trial.packet.status in ("unresolved", "partial")
-    return passing and trial.task.twin and trial.task.expected_status == "unresolved"
-
-
-def _always_hedge(trial: Trial, trials: Trials) -> Trial | None:
-    if not _may_hedge(trial) or trial.task.gold:
+def _always_hedge(trial: Trial, _: Trials) -> Trial | None:
+    if not may_hedge(trial) or trial.task.gold:
         return None
-    if sum(map(_may_hedge, trials)) <= gating(trial).thresholds.hedged_twins_ceiling:
+    if trial.measures["possible_hedges"] <= gating(trial).thresholds.hedged_twins_ceiling:
         return None
     return with_packet(trial, anchors=(Anchor(_STRANGER, "partial"),), abstained=False)
 

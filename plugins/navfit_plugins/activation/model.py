@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
+from unicodedata import normalize
 
 import attrs
 
@@ -72,7 +73,7 @@ class Projection:
     source_snapshot_digest: str
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen(kw_only=True, slots=False)
 class Corpus:
     """How one tree spells the fixtures' keys."""
 
@@ -84,6 +85,14 @@ class Corpus:
 
     def ref(self, key: str) -> str:
         return self.key_to_ref.get(key, key)
+
+    @cached_property
+    def known_refs(self) -> frozenset[str]:
+        """The refs that the suite's own tables show to exist."""
+        parents = self.unit_parents or {}
+        return frozenset(
+            [*self.key_to_ref.values(), *map(self.ref, self.kinds), *parents, *parents.values()]
+        )
 
 
 def _not_here(value: Any, _: Any) -> None:
@@ -99,40 +108,44 @@ class ActivationTask(Fixture):
     """Set by the loader alone, which may have read them from a file."""
 
 
+def _read_anchor_status(value: Any, _: Any) -> str:
+    return normalize("NFKC", reader_for(str)(value, str)).strip().rstrip(".").lower()
+
+
 @attrs.frozen
 class Anchor:
-    open_keys: ClassVar[bool] = True
     ref: Filled
-    status: str
+    status: Annotated[str, _read_anchor_status]
     title: str = ""
+    other_keys: dict[Any, Any] = attrs.field(factory=dict, metadata={"rest": True})
 
 
 @attrs.frozen
 class Unit:
-    open_keys: ClassVar[bool] = True
     ref: Filled
     role: str = ""
     text: str = ""
     lifecycle: str = "active"
     updated: str = ""
     provenance: dict[str, Any] = attrs.Factory(dict)
+    other_keys: dict[Any, Any] = attrs.field(factory=dict, metadata={"rest": True})
 
 
 @attrs.frozen
 class Pointer:
-    open_keys: ClassVar[bool] = True
     ref: Filled
     title: str = ""
     why: str = ""
+    other_keys: dict[Any, Any] = attrs.field(factory=dict, metadata={"rest": True})
 
 
 @attrs.frozen
 class State:
-    open_keys: ClassVar[bool] = True
     anchor: Filled
     source: str = ""
     as_of: str = ""
     statement: str = ""
+    other_keys: dict[Any, Any] = attrs.field(factory=dict, metadata={"rest": True})
 
 
 @attrs.frozen
@@ -186,7 +199,6 @@ def _never_null(value: Any, kind: Any) -> Any:
 
 @attrs.frozen(kw_only=True, slots=False)
 class ActivationPacket:
-    open_keys: ClassVar[bool] = True
     anchors: tuple[Anchor, ...] = ()
     units: tuple[Unit, ...] = ()
     pointers: tuple[Annotated[Pointer, _read_pointer], ...] = ()
@@ -203,6 +215,10 @@ class ActivationPacket:
     latency_ms: NonNegative | None = None
     working_set_ms: NonNegative | None = None
     distractor_count: Count | None = None
+    error: Any = None
+    """What the memory system failed with, in any form."""
+    timed_out: bool = False
+    other_keys: dict[Any, Any] = attrs.field(factory=dict, metadata={"rest": True})
 
     @cached_property
     def text(self) -> str:

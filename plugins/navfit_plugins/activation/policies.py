@@ -137,6 +137,17 @@ def _applied(rule: Rule, reading: Reading) -> Finding | None:
     return rule(reading)
 
 
+def answered(trial: Trial) -> Finding | None:
+    """The memory system neither failed nor timed out, which is not an abstention."""
+    packet = trial.packet
+    if not (packet.error or packet.timed_out):
+        return None
+    message = "timed out" if packet.timed_out else "failed"
+    if packet.error:
+        message += f": {str(packet.error)[:200]}"
+    return Finding("packet_error", f"the memory system {message}", unanswered=True)
+
+
 def _instead(reading: Reading, trial: Trial) -> Iterator[Finding]:
     if reading.excluded:
         yield Finding("excluded", "is listed in invalid_twins", status="exempt")
@@ -178,7 +189,8 @@ def tokens_of(trial: Trial) -> float | None:
 
 def findings_of(reading: Reading, trial: Trial) -> list[Finding]:
     """What the family's own policies say of any column."""
-    return [*filter(None, (_applied(rule, reading) for rule in RULES)), *_instead(reading, trial)]
+    usual = (_applied(rule, reading) for rule in RULES)
+    return [*filter(None, [answered(trial), *usual]), *_instead(reading, trial)]
 
 
 def gating(trial: Trial) -> Reading:
@@ -204,5 +216,6 @@ def without_packet(trial: Trial) -> Finding:
 
 
 POLICIES = tuple(map(_policy, RULES))
-# A guard, since those two amendments silence the other policies whichever the config lists.
-GUARDS = (Policy("amended_verdict", amended_verdict),)
+# Guards, so that no choice of policies passes a crash, and since those two amendments silence the
+# other policies whichever the config lists.
+GUARDS = (Policy("answered", answered), Policy("amended_verdict", amended_verdict))

@@ -4,7 +4,14 @@ from collections.abc import Collection, Mapping
 
 import attrs
 
-from navfit_plugins.activation.model import ActivationPacket, ActivationTask, Projection, Status
+from navfit_plugins.activation.model import (
+    ActivationPacket,
+    ActivationTask,
+    Corpus,
+    Projection,
+    Status,
+    Unit,
+)
 from navfit_plugins.activation.settings import Thresholds
 
 Refs = frozenset[str]
@@ -70,7 +77,8 @@ def read(
     projections = corpus.projections or ()
     valid = [projection for projection in projections if _is_valid(projection, packet)]
     wanted = gold | {each.projection_ref for each in valid if each.anchor_ref in gold}
-    retired = _retired(packet) - {each.projection_ref for each in projections}
+    retired = _retired(packet, gold | poison, corpus)
+    retired -= {each.projection_ref for each in projections}
 
     # Each of these maps a fragment to the page that it counts as.
     fragments = _fragments(units, corpus.unit_parents or {})
@@ -134,13 +142,37 @@ def _fragments(units: Refs, parents: Mapping[str, str]) -> dict[str, str]:
     return {unit: page for unit in units if (page := page_of(unit, parents))}
 
 
-def _retired(packet: ActivationPacket) -> Refs:
-    """Units shown as history: marked superseded, with their successor named."""
-    return frozenset(
-        unit.ref
-        for unit in packet.units
-        if unit.lifecycle == "superseded" and unit.provenance.get("superseded_by")
-    )
+def _retired(packet: ActivationPacket, labelled: Refs, corpus: Corpus) -> Refs:
+    """Units shown only as history: superseded, by a line of successors that ends at a real page.
+
+    The packet's own word makes no page real: the fixture or the corpus's tables must know it.
+    """
+    earlier: dict[str, list[str]] = {}
+    for unit in packet.units:
+        for successor in _successors(unit):
+            earlier.setdefault(successor, []).append(unit.ref)
+    if not earlier:
+        return frozenset()
+    superseded = {ref for refs in earlier.values() for ref in refs}
+    ends = [
+        ref
+        for ref in earlier.keys() - superseded
+        for page in {ref, ref.partition("#unit-")[0]}
+        if page in labelled or page in corpus.known_refs
+    ]
+    retired: set[str] = set()
+    while ends:
+        found = earlier.pop(ends.pop(), [])
+        retired.update(found)
+        ends += found
+    current = {unit.ref for unit in packet.units if not _successors(unit)}
+    current |= packet.anchored("resolved") | {state.anchor for state in packet.current_state}
+    return frozenset(retired - current)
+
+
+def _successors(unit: Unit) -> list[str]:
+    named = unit.provenance.get("superseded_by") if unit.lifecycle == "superseded" else None
+    return [ref for ref in (named if isinstance(named, list) else [named]) if isinstance(ref, str)]
 
 
 def _is_valid(projection: Projection, packet: ActivationPacket) -> bool:

@@ -1,14 +1,14 @@
 """A reading for each column, and the figures of the one that gates."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
 from navfit_core import Batch, Scorer, Trial
 from navfit_core.kit import Figure, Origin, listed
 from navfit_plugins.activation.reading import Reading, read
 from navfit_plugins.activation.settings import FILE_KEYS, NEED_UNIT_PARENTS, ActivationSettings
+from navfit_plugins.activation.unread import refuse_unread
 
 MEASURES: dict[str, Callable[[Reading], float | None]] = {
     "recall": lambda reading: reading.recall,
@@ -30,22 +30,19 @@ def activation(batch: Batch) -> dict[str, list[Any]]:
     """Gold, poison, precision, hedges and size of each packet."""
     settings: ActivationSettings = batch.settings
     readings = [_readings(trial, settings) for trial in batch.trials]
-    batch.notes.warnings.extend(_misspelt_statuses(batch))
     gating = [each.get(settings.gate_column) for each in readings]
     columns: dict[str, list[Any]] = {
         name: [reading and measure(reading) for reading in gating]
         for name, measure in MEASURES.items()
     }
-    return columns | {"readings": readings}
+    hedgers = sum(map(may_hedge, batch.trials))
+    return columns | {"readings": readings, "possible_hedges": [hedgers] * len(readings)}
 
 
-def _misspelt_statuses(batch: Batch) -> Iterator[str]:
-    """Any text is a status, so a twin's `RESOLVED` anchor would pass unseen."""
-    packets = [trial.packet for trial in batch.trials if trial.packet]
-    for status in sorted({anchor.status for packet in packets for anchor in packet.anchors}):
-        meant = normalize("NFKC", status).strip().rstrip(".").lower()
-        if meant != status and meant in ("resolved", "partial", "retrieval_carried"):
-            yield f"the anchor status {status!r} does not count as {meant!r}; they match exactly"
+def may_hedge(trial: Trial) -> bool:
+    """Whether it is a twin that brings nothing for certain, as it should."""
+    passing = trial.packet is not None and trial.packet.status in ("unresolved", "partial")
+    return passing and trial.task.twin and trial.task.expected_status == "unresolved"
 
 
 def _readings(trial: Trial, settings: ActivationSettings) -> Mapping[str, Reading]:
@@ -64,6 +61,7 @@ def _readings(trial: Trial, settings: ActivationSettings) -> Mapping[str, Readin
         )
     if trial.packet is None:
         return {}
+    refuse_unread(trial.packet, task.task_id, settings, origin)
     return {
         column: read(task, trial.packet, thresholds, amendments, settings.invalid_twins)
         for column, amendments in settings.columns.items()
@@ -73,7 +71,7 @@ def _readings(trial: Trial, settings: ActivationSettings) -> Mapping[str, Readin
 SCORER = Scorer(
     "activation",
     activation,
-    evidence=["readings"],
+    evidence=["readings", "possible_hedges"],
     figures=[
         Figure("recall", "recall", share=True),
         Figure("precision", "precision", share=True, given="delivers"),

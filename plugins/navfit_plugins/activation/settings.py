@@ -62,6 +62,10 @@ class ActivationSettings:
     """The amendments of each column beside the raw one."""
     gate_column: Id = RAW
     invalid_twins: Ids = ()
+    not_injected: Ids = attrs.field(default=(), metadata={"compared": False})
+    """Keys of a packet that are not injected, such as `trace_id` or `units.author`."""
+    other_statuses: Ids = attrs.field(default=(), metadata={"compared": False})
+    """Statuses of an anchor, in lower case, that activate nothing."""
     padding: tuple[PaddingPair, ...] = attrs.field(default=(), metadata={"compared": False})
     skip_gates: tuple[Literal["tokens", "hedges", "latency", "padding"], ...] = attrs.field(
         default=(), metadata={"compared": False}

@@ -68,10 +68,12 @@ def _entity(sighting: Sighting, reading: Reading) -> dict[str, Any]:
 def _whereabouts(entity: Mapping[str, Any]) -> str:
     nearest = entity["nearest"]
     if entity["rank"]:
-        others = f"; rows {listed([*map(str, entity['matches'])])} match" * (
-            len(entity["matches"]) > 1
-        )
-        return f"is at rank {entity['rank']}{', past maxRank' * entity['missed']}{others}"
+        words = f"is at rank {entity['rank']}"
+        if entity["missed"]:
+            words += ", past maxRank"
+        if len(entity["matches"]) > 1:
+            words += f"; rows {listed([*map(str, entity['matches'])])} match"
+        return words
     if entity["matches"]:
         return f"is shown as closed, in row {entity['matches'][0]}"
     if nearest is None:

@@ -1,6 +1,7 @@
 """The `discovery` loader: reviewed cases, and the manifest of what was observed."""
 
 import glob
+import hashlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -78,6 +79,18 @@ def config_folder(source: Source) -> Path:
     return Path(source.origin.file).absolute().parent
 
 
+def _fingerprint(path: Path) -> str:
+    """SHA-256, with a text file's line ends as LF, since git may check them out as CRLF."""
+    with path.open("rb") as file:
+        if b"\0" in file.read(8000):  # git's own test for a binary file
+            return file_digest(path)
+        file.seek(0)
+        digest = hashlib.sha256()
+        for line in file:
+            digest.update(line.replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
+
+
 def note_conditions(source: Source, notes: Notes, *, with_git: bool) -> None:
     """What tells whether two runs differ in the application alone."""
     folder, fingerprints = config_folder(source), {}
@@ -93,7 +106,7 @@ def note_conditions(source: Source, notes: Notes, *, with_git: bool) -> None:
             raise source.origin.error(message, "fingerprint")
         for file in files:
             try:
-                fingerprints[Path(os.path.relpath(file, folder)).as_posix()] = file_digest(file)
+                fingerprints[Path(os.path.relpath(file, folder)).as_posix()] = _fingerprint(file)
             except OSError as error:
                 raise Origin(str(file)).error(f"cannot be read: {error.strerror}") from None
         notes.inputs.update(files)

@@ -8,6 +8,7 @@ import attrs
 
 from navfit_core.kit import Origin
 from navfit_plugins.discovery.cases import Entity, ReviewedCase, budgets_of
+from navfit_plugins.discovery.labels import LabelMatch, holds
 from navfit_plugins.discovery.manifest import Observation, Place
 from navfit_plugins.discovery.settings import DiscoverySettings
 
@@ -64,12 +65,12 @@ def distance_m(a: tuple[float, float], b: tuple[float, float]) -> float:
     return 2 * EARTH_RADIUS_M * math.asin(min(1, root))
 
 
-def _names(place: Place, *labels: str) -> bool:
+def _names(place: Place, match: LabelMatch, *labels: str) -> bool:
     shown = normalize("NFC", place.label).lower()
-    return any(normalize("NFC", label).lower() in shown for label in labels)
+    return any(holds(shown, normalize("NFC", label).lower(), match) for label in labels)
 
 
-def lookalikes(reading: Reading) -> Iterator[tuple[Entity, int]]:
+def lookalikes(reading: Reading, match: LabelMatch) -> Iterator[tuple[Entity, int]]:
     """Rows that miss an entity only by spacing or letter forms, such as a no-break space."""
 
     def folded(label: str) -> str:
@@ -80,15 +81,15 @@ def lookalikes(reading: Reading) -> Iterator[tuple[Entity, int]]:
         labels = [folded(label) for label in (entity.label, *entity.aliases)]
         for position, place in enumerate(() if each.matches else reading.observation.results, 1):
             near = distance_m(place.coordinates, entity.coordinates) <= entity.radius_meters
-            if near and any(label in folded(place.label) for label in labels):
+            if near and any(holds(folded(place.label), label, match) for label in labels):
                 yield entity, position
 
 
-def _sighting(entity: Entity, places: tuple[Place, ...]) -> Sighting:
+def _sighting(entity: Entity, places: tuple[Place, ...], match: LabelMatch) -> Sighting:
     namesakes = [
         (distance_m(place.coordinates, entity.coordinates), position)
         for position, place in enumerate(places, 1)
-        if _names(place, entity.label, *entity.aliases)
+        if _names(place, match, entity.label, *entity.aliases)
     ]
     matches = tuple(position for metres, position in namesakes if metres <= entity.radius_meters)
     still_open = tuple(position for position in matches if not places[position - 1].closed)
@@ -104,7 +105,7 @@ def read(
     places, measured = observation.results, observation.measurements
     budgets = budgets_of(case, settings.budgets, origin)
     browsing = case.id.startswith(settings.browsing_prefix)
-    sightings = tuple(_sighting(entity, places) for entity in case.entities)
+    sightings = tuple(_sighting(entity, places, settings.label_match) for entity in case.entities)
     required = [each for each in sightings if each.entity.disposition == "required"]
     excluded = [each for each in sightings if each.entity.disposition == "excluded"]
     deepest = math.inf if browsing else budgets["maxRank"]
@@ -112,7 +113,7 @@ def read(
     wrong_branch = (
         not browsing
         and bool(places)
-        and _names(places[0], *(each.entity.label for each in required))
+        and _names(places[0], settings.label_match, *(each.entity.label for each in required))
         and not any(1 in each.matches for each in required)
     )
     metrics = {

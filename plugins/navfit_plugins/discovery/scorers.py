@@ -16,7 +16,7 @@ def discovery(batch: Batch) -> dict[str, list[Any]]:
     if close := [
         f"{entity.label!r} in row {position} of {reading.observation.task_id}"
         for reading in filter(None, readings)
-        for entity, position in lookalikes(reading)
+        for entity, position in lookalikes(reading, batch.settings.label_match)
     ]:
         batch.notes.warnings.append(
             "a label differs only in spacing or letter forms, and is no match: "

@@ -7,7 +7,7 @@ import attrs
 from navfit_core import Batch, Trial
 from navfit_plugins.terrain.cells import Cell, CellArray, Cells, cell_at
 from navfit_plugins.terrain.ground import Atlas, Ground
-from navfit_plugins.terrain.model import Portion, TerrainTask
+from navfit_plugins.terrain.model import Portion, ScenarioTask, TerrainTask
 from navfit_plugins.terrain.picture import MOST_PICTURES, picture
 from navfit_plugins.terrain.search import Optimum, Surveyor
 from navfit_plugins.terrain.settings import TerrainSettings
@@ -91,7 +91,7 @@ def _assess(
 ) -> Assessment:
     task, packet = trial.task, trial.packet
     path = packet.path if packet else Cells.of([])
-    if settings.order == "xy":
+    if settings.order == "xy" and not path.named:
         path = Cells(Cells.of(path.array[:, ::-1]).array, path.flaw)
     route = _checked(path, task, surveyor)
     stored = task.reference_path
@@ -149,8 +149,9 @@ def _mismatch(
     best, claim = optimum.cost, task.reference_cost
     if optimum.gave_up:
         return None
+    rounding = task.rounding if isinstance(task, ScenarioTask) else 0
     if claim is not None and (
-        best is None or (abs(claim - best) > rtol * best and not equal(claim, best))
+        best is None or (abs(claim - best) > max(rtol * best, rounding) and not equal(claim, best))
     ):
         return "cost"
     if reference is None:

@@ -16,6 +16,7 @@ CellArray = NDArray[np.int32]
 
 _LARGEST = 2**31 - 1
 _DIGITS = re.compile(r"-?[0-9]{1,10}")
+_AXES = (("row", "col"), ("row", "column"), ("r", "c"), ("i", "j"), ("y", "x"))
 _SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
 
 
@@ -25,6 +26,8 @@ class Cells:
     """n × 2: the cells before the first entry that is not one."""
     flaw: str | None = None
     """That entry, for a message."""
+    named: bool = False
+    """The planner said which number is the row, so the suite's `order` does not apply."""
 
     @classmethod
     def of(cls, cells: Any) -> "Cells":
@@ -44,6 +47,9 @@ def read_cells(value: Any, _: Any = None) -> Cells:
         flat = list(chain.from_iterable(value))
         if set(map(type, flat)) == {int} and min(flat) >= -_LARGEST and max(flat) <= _LARGEST:
             return Cells.of(flat)
+    if value and all(isinstance(entry, dict) for entry in value) and (axes := _axes(value[0])):
+        pairs = [[entry.get(axis) for axis in axes] for entry in value]
+        return attrs.evolve(read_cells(pairs), named=True)
     cells: list[list[Any]] = []
     for entry in map(_plain, value):
         if not isinstance(entry, list | tuple):
@@ -56,8 +62,14 @@ def read_cells(value: Any, _: Any = None) -> Cells:
     return Cells.of(cells)
 
 
+def _axes(names: Iterable[Any]) -> tuple[Any, Any] | None:
+    """Which of these names is the row's, and which the column's."""
+    known = {str(name).lower(): name for name in names}
+    return next(((known[r], known[c]) for r, c in _AXES if r in known and c in known), None)
+
+
 def cells_in_lines(lines: Iterable[str]) -> list[Any]:
-    """From a `row,col` on each line. A line that is not numbers stays as text."""
+    """From a `row,col` on each line, under any header. A line that is not numbers stays as text."""
     cells: list[Any] = []
     for line in filter(None, (line.strip().rstrip(",; ") for line in lines)):
         try:
@@ -65,7 +77,17 @@ def cells_in_lines(lines: Iterable[str]) -> list[Any]:
             cells.append([int(number) if _is_whole(number) else number for number in numbers])
         except ValueError:
             cells.append(line)
-    return cells
+    if not cells or not isinstance(cells[0], str):
+        return cells
+    names = [name.strip("\"'") for name in _SEPARATOR.split(cells[0].strip("[]()# "))]
+    if not (axes := _axes(names)):
+        return cells
+    return [
+        dict(zip(names, cell, strict=True))
+        if isinstance(cell, list) and len(cell) == len(names)
+        else dict.fromkeys(axes, str(cell))
+        for cell in cells[1:]
+    ]
 
 
 def cell_at(cells: CellArray, index: int) -> Cell:

@@ -3,7 +3,7 @@
 import math
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -12,9 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navfit_core.kit import Origin, Source, choices, shown_value
-from navfit_plugins.inputs import read_text
+from navfit_plugins.inputs import read_lines
+from navfit_plugins.terrain.settings import TerrainSettings
 
-MOST_CELLS = 16384**2
+BYTES_A_CELL = 40
+"""The most that a ground and the search on it take."""
 
 _TILES = {".": "open", "G": "open", "@": "blocked", "O": "blocked", "T": "blocked"}
 _NAMED = {"S": "swamp", "W": "water"}
@@ -30,21 +32,37 @@ _DAMAGE = (
 )
 
 
-def read_map(path: Path, tiles: Mapping[str, str], source: Source | None) -> NDArray[np.bool_]:
-    """Which cells are blocked."""
-    lines = [line.rstrip() for line in read_text(path, source).split("\n")]
-    while lines and not lines[-1]:
-        lines.pop()
+def too_many(cells: int, most_cells: int, remedy: str) -> str:
+    return (
+        f"has {cells:,} cells, and the limit is {most_cells:,}; {remedy}, or raise the suite's "
+        f"`max_cells` if each process can have {cells * BYTES_A_CELL / 1e9:,.1f} GB of memory"
+    )
+
+
+def read_map(path: Path, settings: TerrainSettings, source: Source) -> NDArray[np.bool_]:
+    """Which cells are blocked. No more of the file is read than its header allows."""
+    lines = enumerate((line.rstrip() for line, _ in read_lines(path, source)), 1)
     height, width, first = _header(lines, str(path))
-    rows = lines[first:]
-    for number, row in enumerate(rows[:height], first + 1):
+    if height * width > settings.max_cells:
+        problem = too_many(height * width, settings.max_cells, "use a smaller map")
+        raise Origin(str(path), first).error(problem)
+    rows: list[str] = []
+    for number, row in lines:
+        if row and len(rows) == height:
+            message = f"the map has more rows than the header's height, {height}"
+            raise Origin(str(path), number).error(message)
+        if row and number > first + len(rows) + 1:
+            number, row = first + len(rows) + 1, ""  # a blank line, which only the end may have
+        elif not row:
+            continue
         if len(row) != width:
             message = f"this row has {len(row)} tiles, and the header says width {width}"
             raise Origin(str(path), number).error(message)
+        rows.append(row)
     if len(rows) != height:
         message = f"the map has {len(rows)} rows, and the header says height {height}"
-        raise Origin(str(path), first + min(len(rows), height + 1)).error(message)
-    known, whole = _TILES | dict(tiles), "".join(rows)
+        raise Origin(str(path), first + len(rows)).error(message)
+    known, whole = _TILES | dict(settings.tiles), "".join(rows)
     flags = whole.translate({ord(t): int(v == "blocked") for t, v in known.items()})
     if unknown := whole.translate(dict.fromkeys(map(ord, known))):
         tile = unknown[0]
@@ -57,10 +75,11 @@ def read_map(path: Path, tiles: Mapping[str, str], source: Source | None) -> NDA
     return np.frombuffer(flags.encode(), np.bool_).reshape(height, width)
 
 
-def _header(lines: list[str], file: str) -> tuple[int, int, int]:
+def _header(lines: Iterator[tuple[int, str]], file: str) -> tuple[int, int, int]:
     """The height, the width, and the index of the first row."""
     sizes: dict[str, int] = {}
-    for number, line in enumerate(lines, 1):
+    number = 1
+    for number, line in lines:
         match line.lower().split():
             case [] | ["type", "octile"]:
                 pass
@@ -73,30 +92,32 @@ def _header(lines: list[str], file: str) -> tuple[int, int, int]:
                     "expected a Moving AI map's header (`type octile`, `height H`, `width W`, "
                     f"`map`), found {shown_value(line)}; heights go in a .npy or .npz file"
                 )
-    raise Origin(file, len(lines) or 1).error("the file ends before the line `map`")
+    raise Origin(file, number).error("the file ends before the line `map`")
 
 
 def _is_size(text: str) -> bool:
     return text.isdecimal() and len(text) < 10 and int(text) > 0
 
 
-def read_array(path: Path, key: str) -> NDArray[Any]:
+def read_array(path: Path, key: str, most_cells: int, *, cropped: bool = False) -> NDArray[Any]:
     """A 2-D array of numbers: a .npy, mapped so that a window reads little, or an .npz's `key`."""
     origin = Origin(str(path))
     try:
         with path.open("rb") as file:
             if file.read(2) != b"PK":
                 file.seek(0)
-                _check_header(file, origin, math.inf)
+                _check_header(file, origin, math.inf if cropped else most_cells)
                 return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
         with zipfile.ZipFile(path) as archive:
             keys = [name.removesuffix(".npy") for name in archive.namelist()]
             if key not in keys:
                 raise origin.error(f"has no array named {key!r}; {choices(key, keys)}")
             with archive.open(archive.namelist()[keys.index(key)]) as member:
-                _check_header(member, origin, MOST_CELLS)
+                _check_header(member, origin, most_cells)
                 member.seek(0)
                 return np.lib.format.read_array(member, allow_pickle=False)
+    except OSError as error:  # as where there is no room to map it
+        raise origin.error(f"cannot be read: {error.strerror or error}") from None
     except _DAMAGE as error:
         raise origin.error(f"is not a whole numpy file ({error}); save it again") from None
 
@@ -110,4 +131,5 @@ def _check_header(file: Any, origin: Origin, most_cells: float) -> None:
     if len(shape) != 2 or min(shape) < 1:
         raise origin.error(f"has the shape {shape}; a grid has rows and columns")
     if math.prod(shape) > most_cells:
-        raise origin.error(f"has over {MOST_CELLS:,} cells; save it as a .npy, and use `window`")
+        remedy = "crop a .npy of it with `window`"
+        raise origin.error(too_many(math.prod(shape), int(most_cells), remedy))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import numpy as np
@@ -16,7 +16,7 @@ from navfit_core import Trial
 from navfit_core.kit import Faults, Origin, Source, shown_path
 from navfit_plugins.terrain import kernels
 from navfit_plugins.terrain.cells import shown_cell
-from navfit_plugins.terrain.grids import MOST_CELLS, read_array, read_map
+from navfit_plugins.terrain.grids import read_array, read_map, too_many
 from navfit_plugins.terrain.model import DEFAULT_WEIGHTS, Rectangle, Rules, TerrainTask
 from navfit_plugins.terrain.settings import TerrainSettings
 from navfit_plugins.terrain.shards import Sample, Tensors
@@ -65,7 +65,9 @@ class Atlas:
     """Builds grounds. It keeps the last file that it read and no other, as grids can be huge."""
 
     def __init__(self, settings: TerrainSettings, source: Source | None = None) -> None:
-        self._read_map = partial(read_map, tiles=settings.tiles, source=source)
+        source = source or Source(family=cast(Any, None), settings=settings, origin=Origin(""))
+        self._read_map = partial(read_map, settings=settings, source=source)
+        self._most_cells = settings.max_cells
         self.files: set[Path] = set()
         self._last: tuple[Path, NDArray[Any]] | None = None
         self._tensors = Tensors()
@@ -88,14 +90,19 @@ class Atlas:
         for _, group in groupby(sorted(range(len(trials)), key=place), place):
             indices = list(group)
             with faults.gather():
-                ground = self.ground(trials[indices[0]])
-                use(ground, list(sound(ground, indices)))
+                try:
+                    ground = self.ground(trials[indices[0]])
+                    use(ground, list(sound(ground, indices)))
+                except MemoryError:
+                    problem = "is too large for this machine's memory; crop it with `window`"
+                    raise _origin(trials[indices[0]]).error(problem, "grid") from None
                 del ground  # or two would be held while the next is read
         faults.check()
 
     def ground(self, trial: Trial) -> Ground:
         task, origin = trial.task, _origin(trial)
         if isinstance(task, Sample):
+            self._check_size(task.resolution**2, origin)
             heights, blocked = self._tensors.read(task, origin)
         else:
             crop = self._crop(task, origin)
@@ -120,17 +127,23 @@ class Atlas:
         if self._last is None or self._last[0] != task.grid:
             self._last = None
             path = self._found(task.grid, origin, "grid")
-            whole = self._read_map(path) if task.on_map else read_array(path, "elevation")
+            if task.on_map:
+                whole: NDArray[Any] = self._read_map(path)
+            else:
+                whole = read_array(path, "elevation", self._most_cells, cropped=bool(task.window))
             self._last = path, whole
         crop = self._last[1]
         if task.window:
             crop = crop[_fitted(task.window, crop.shape, origin, "window")]
-        if crop.size > MOST_CELLS:
-            raise origin.error(f"has over {MOST_CELLS:,} cells; crop it with `window`", "grid")
+        self._check_size(crop.size, origin)
         return crop
 
+    def _check_size(self, cells: int, origin: Origin) -> None:
+        if cells > self._most_cells:
+            raise origin.error(too_many(cells, self._most_cells, "use a smaller crop"), "grid")
+
     def _mask(self, path: Path, shape: tuple[int, ...], origin: Origin) -> NDArray[np.bool_]:
-        mask = read_array(self._found(path, origin, "obstacles"), "obstacles")
+        mask = read_array(self._found(path, origin, "obstacles"), "obstacles", self._most_cells)
         if mask.shape != shape:
             message = f"{shown_path(path)} is {_size(mask.shape)}, and the crop is {_size(shape)}"
             raise origin.error(f"{message}; give a mask of the crop's shape", "obstacles")

@@ -106,6 +106,14 @@ class TerrainTask:
         )
 
 
+@attrs.frozen(kw_only=True)
+class ScenarioTask(TerrainTask):
+    """A line of a Moving AI scenario, whose optimal length is printed to a few digits."""
+
+    rounding: float
+    """How far `reference_cost` may be from the length that it was rounded from."""
+
+
 @attrs.frozen
 class TerrainPacket:
     path: Cells = attrs.field(factory=lambda: Cells.of([]), metadata={"read": read_cells})

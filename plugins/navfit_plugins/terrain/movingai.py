@@ -24,10 +24,11 @@ from navfit_core.kit import (
 )
 from navfit_plugins.inputs import peek, read_lines
 from navfit_plugins.terrain.grids import read_map
-from navfit_plugins.terrain.model import TerrainTask
+from navfit_plugins.terrain.model import ScenarioTask, TerrainTask
 from navfit_plugins.terrain.routes import Tasks, with_routes
 
 _VERSION = re.compile(r"\s*version\s+\d", re.IGNORECASE)
+_DECIMALS = re.compile(r"\d*\.(\d+)")
 _SUFFIXES = re.compile(r"(?<=.)(\.map)?\.scen(\.gz)?$", re.IGNORECASE)
 
 
@@ -69,11 +70,12 @@ def _tasks(source: Source) -> Tasks:
                 if each.map not in maps:
                     try:
                         grid = _map_file(each.map, path.parent, origin)
-                        maps[each.map] = grid, read_map(grid, source.settings.tiles, source).shape
+                        maps[each.map] = grid, read_map(grid, source.settings, source).shape
                     except InputError as error:  # said once, and not again for every line
                         faults.add(error)
                         break
-                yield _task(f"{name}/{number}", each, *maps[each.map], origin), origin
+                rounding = _rounding(line.split()[-1])
+                yield _task(f"{name}/{number}", each, *maps[each.map], rounding, origin), origin
     faults.check()
 
 
@@ -84,6 +86,12 @@ def _scenario(line: str, origin: Origin) -> _Scenario:
     if len(fields) != len(names):
         raise origin.error(f"has {len(fields)} fields; expected nine: {', '.join(names)}")
     return structure(dict(zip(names, fields, strict=True)), _Scenario, origin)
+
+
+def _rounding(length: str) -> float:
+    """Half a unit of the last digit written. A whole number has only lost its trailing zeros."""
+    decimals = _DECIMALS.fullmatch(length)
+    return 0.5 * 0.1 ** (len(decimals[1]) if decimals else 2)
 
 
 def _map_file(written: Path, folder: Path, origin: Origin) -> Path:
@@ -98,18 +106,24 @@ def _map_file(written: Path, folder: Path, origin: Origin) -> Path:
 
 
 def _task(
-    task_id: str, each: _Scenario, grid: Path, shape: tuple[int, ...], origin: Origin
+    task_id: str,
+    each: _Scenario,
+    grid: Path,
+    shape: tuple[int, ...],
+    rounding: float,
+    origin: Origin,
 ) -> TerrainTask:
     if (each.height, each.width) != shape:
         raise origin.error(
             f"says width {each.width} and height {each.height}, but {shown_path(grid)} has width "
             f"{shape[1]} and height {shape[0]}; use the map that the scenario was made for"
         )
-    return TerrainTask(
+    return ScenarioTask(
         task_id,
         grid,
         start=(each.start_y, each.start_x),
         goal=(each.goal_y, each.goal_x),
         reference_cost=each.optimal_length,
         bucket=each.bucket,
+        rounding=rounding,
     )

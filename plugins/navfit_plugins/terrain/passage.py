@@ -1,7 +1,6 @@
 """The `passage` loader: local shards of Thales's PASSAGE benchmark, version 1.0."""
 
 import json
-import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -24,7 +23,6 @@ from navfit_core.kit import (
 )
 from navfit_plugins.inputs import pick
 from navfit_plugins.terrain.cells import read_cells
-from navfit_plugins.terrain.grids import MOST_CELLS
 from navfit_plugins.terrain.ground import Atlas
 from navfit_plugins.terrain.model import CostModel, TerrainTask
 from navfit_plugins.terrain.routes import Tasks, is_asking, with_routes
@@ -92,9 +90,8 @@ def _sample(
         return field(f"markers.{name}.i", int), field(f"markers.{name}.j", int)
 
     resolution, cost = field("resolution", Count), f"paths.{solver}.{variant}.cost"
-    if not 0 < resolution**2 <= MOST_CELLS:
-        message = f"expected 1 to {math.isqrt(MOST_CELLS)}, found {resolution}"
-        raise origin.error(message, "metadata", "resolution")
+    if not resolution:
+        raise origin.error("expected at least 1, found 0", "metadata", "resolution")
     return Sample(
         task_id,
         shard,

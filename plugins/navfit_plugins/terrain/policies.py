@@ -46,7 +46,7 @@ def legal(trial: Trial) -> list[Finding]:
         kind: _worded(kind, seen.route, task, seen.shape, packet.path.flaw)
         for kind in seen.route.faults
     }
-    if faults and _swapped(seen.route, task):
+    if faults and not packet.path.named and _swapped(seen.route, task):
         setting = "remove" if trial.settings.order == "xy" else "give the suite"
         faults[next(iter(faults))] += f'; swapped, both ends fit: {setting} `order = "xy"`'
     if seen.optimum.cost is None and not seen.optimum.gave_up:
@@ -68,16 +68,17 @@ def _without_cells(seen: Assessment, status: str, in_words: str) -> list[Finding
     if best is None and status == "no_path":
         return []  # right, or else unproven, which `reference` says
     failed = status.strip().lower() not in ("ok", "no_path")
+    unsaid = ["an answer"] if failed else []
     if best is None and not seen.optimum.gave_up:
         kind = "no_route" if status == "ok" else "not_ok"
         message = f"no route exists, but only the status 'no_path' says so; {in_words}"
-        return [Finding(kind, message, missing=["the right status"], unanswered=failed)]
+        return [Finding(kind, message, missing=["the right status", *unsaid], unanswered=failed)]
     message = "the path is empty"
     if best is not None:
         message += f", though a route of cost {shown_cost(best)} exists"
     if status != "ok":
         message += f"; {in_words}"
-    return [Finding("no_route", message, missing=_NO_ROUTE, unanswered=failed)]
+    return [Finding("no_route", message, missing=[*_NO_ROUTE, *unsaid], unanswered=failed)]
 
 
 def _swapped(route: Route, task: TerrainTask) -> bool:

@@ -15,6 +15,8 @@ from navfit_plugins.trajectory.ply import read_ply
 from navfit_plugins.trajectory.scene import Scene, read_scene
 from navfit_plugins.trajectory.sentence import Reading, read_sentence
 
+MOST_CLAUSES = 200
+
 
 @attrs.frozen(eq=False)
 class Plan:
@@ -92,6 +94,11 @@ def _course(
     origin: Origin,
 ) -> Course:
     reading = None if task.instruction is None else read_sentence(task.instruction)
+    count = len(reading.clauses) if reading else len(task.steps) + len(task.keepouts)
+    if count > MOST_CLAUSES:
+        raise origin.error(
+            f"has {count:,} clauses, and the limit is {MOST_CLAUSES}; split the task"
+        )
     if scene is None:
         return Course(None, reference, reading)
     if reading:

@@ -42,7 +42,9 @@ def _other_reference(trial: Trial, trials: Trials) -> Points | None:
 
 
 def _remedy(trials: Trials) -> str:
-    lines = [f"pass_score = {FULL_SCORE}"] * (trials[0].settings.pass_score < FULL_SCORE)
+    lines = []
+    if trials[0].settings.pass_score < FULL_SCORE:
+        lines.append(f"pass_score = {FULL_SCORE}")
     if any(step.ambiguous for trial in trials for step in trial.measures["course"].plan.steps):
         lines.append("require_pins = true")
     return "\n".join(lines)

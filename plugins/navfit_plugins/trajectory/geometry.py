@@ -18,6 +18,9 @@ SLACK = 1e-9
 SAMPLE_M = 0.05
 LONGEST_M = 100_000
 FARTHEST_M = 1e9
+EXACT_PAIRS = 2000**2
+_LEEWAY = 32
+"""How many points of the halved tracks a warping may stray from theirs."""
 
 # A step of these kernels takes Python about as long as this many of the steps that Kernel counts.
 _STEP = 4
@@ -74,7 +77,7 @@ def expect(runs: Sequence[tuple[Points, Points | None]]) -> None:
     pairs = sum(len(track) * len(reference) for track, reference in runs if reference is not None)
     kernels.box_distances.expect(samples * 8 * _STEP)
     kernels.gate_crossings.expect(samples * _STEP)
-    kernels.polyline_distances.expect(pairs // 4 + samples * _STEP)
+    kernels.polyline_distances.expect(samples * (8 if pairs else 1) * _STEP)
     kernels.warping_cost.expect(samples * 8 * _STEP if pairs else 0)
 
 
@@ -85,10 +88,24 @@ def to_boxes(points: Points, boxes: Floats) -> Floats:
 
 
 def to_polyline(points: Points, line: Points) -> Floats:
-    out = np.full(len(points), np.inf)
-    kernels.polyline_distances.run(len(points) * len(line) * _STEP, points, line, out)
+    out, bounds = np.empty(len(points)), _bounds_tree(line)
+    work = len(points) * len(bounds).bit_length() * 4 * _STEP
+    kernels.polyline_distances.run(work, points, line, bounds, np.empty(64, np.int64), out)
     np.sqrt(out, out=out)
     return out
+
+
+def _bounds_tree(line: Points) -> Floats:
+    """Row 1 bounds the whole line, and rows 2n and 2n + 1 the two halves of what row n does."""
+    count = max(len(line) - 1, 1)
+    size = 1 << (count - 1).bit_length()
+    lows, highs = np.full((2 * size, 2), np.inf), np.full((2 * size, 2), -np.inf)
+    lows[size : size + count] = np.minimum(line[:count], line[-count:])
+    highs[size : size + count] = np.maximum(line[:count], line[-count:])
+    while size := size // 2:
+        lows[size : 2 * size] = lows[2 * size : 4 * size].reshape(-1, 2, 2).min(axis=1)
+        highs[size : 2 * size] = highs[2 * size : 4 * size].reshape(-1, 2, 2).max(axis=1)
+    return np.hstack([lows, highs])
 
 
 def crossings(points: Points, gate: Points) -> Indices:
@@ -131,6 +148,21 @@ def in_order(events: Sequence[Indices]) -> list[int | None]:
 
 
 def warping_cost(first: Points, second: Points) -> float:
-    rows = np.full((2, len(second) + 1), np.inf)
-    kernels.warping_cost.run(len(first) * len(second) * _STEP, first, second, rows)
-    return float(rows[0, 0])
+    """Exact up to EXACT_PAIRS. Past that it is the best warping near that of the halved tracks,
+    as in FastDTW (Salvador and Chan, 2007): linear in their length, and never below the exact cost.
+    """
+    return _warp(first, second)[0]
+
+
+def _warp(first: Points, second: Points) -> tuple[float, NDArray[np.int64]]:
+    """The cost, and for each point of `first` the range of `second` that it meets."""
+    band = np.tile(np.array([0, len(second)], np.int64), (len(first), 1))
+    if len(first) * len(second) > EXACT_PAIRS:
+        _, coarse = _warp(first[::2].copy(), second[::2].copy())
+        halves = np.arange(len(first)) // 2
+        band[:, 0] = 2 * (coarse[np.maximum(halves - _LEEWAY, 0), 0] - _LEEWAY)
+        band[:, 1] = 2 * (coarse[np.minimum(halves + _LEEWAY, len(coarse) - 1), 1] + _LEEWAY)
+        band.clip(0, len(second), out=band)
+    cells = int((band[:, 1] - band[:, 0]).sum())
+    rows, came_by = np.full((2, len(second) + 1), np.inf), np.empty(cells, np.uint8)
+    return kernels.warping_cost.run(cells * _STEP, first, second, band, rows, came_by), band

@@ -11,10 +11,13 @@ from navfit_plugins.inputs import read_document
 from navfit_plugins.trajectory.geometry import Floats, Points
 from navfit_plugins.trajectory.model import Anchors, Keepout, Step
 from navfit_plugins.trajectory.scene import Scene
-from navfit_plugins.trajectory.sentence import Clause, head_of
+from navfit_plugins.trajectory.sentence import Clause, head_of, means_any
 
 Members = tuple[tuple[int, ...], ...]
 """The candidates for each anchor, as places in the scene."""
+
+_LONGEST_LABEL = 16
+"""In words."""
 
 
 @attrs.frozen(eq=False)
@@ -27,14 +30,12 @@ class Target:
     boxes: Floats
     pinned: bool
     gate: Points | None = None
+    ambiguous: bool = False
+    """The words mean one of several objects, or gaps, and do not tell navfit which."""
 
     @property
     def grounded(self) -> bool:
         return self.gate is not None if self.clause.kind == "between" else bool(len(self.boxes))
-
-    @property
-    def ambiguous(self) -> bool:
-        return self.clause.kind == "goto" and not self.pinned and len(self.boxes) > 1
 
 
 @attrs.frozen
@@ -57,9 +58,16 @@ def by_label(clause: Clause, scene: Scene) -> Target:
     """A step takes the longest ending that is a label. A keep-out must match whole."""
     members = []
     for head in map(head_of, clause.anchors):
-        endings = [head] if clause.keepout else [head[start:] for start in range(len(head))]
+        endings = [head] if clause.keepout else [head[-n:] for n in range(_LONGEST_LABEL, 0, -1)]
         members.append(next(filter(None, map(scene.named, endings)), ()))
-    return _target(clause, tuple(members), scene, pinned=False)
+    target = _target(clause, tuple(members), scene, pinned=False)
+    if clause.kind == "between":
+        ambiguous = len({*members[0], *members[-1]}) > 2
+    else:  # a track that is clear of every candidate is clear of the one that is meant
+        whole = bool(scene.named(head_of(clause.anchors[0])))
+        any_will_do = clause.keepout or (whole and means_any(clause.anchors[0]))
+        ambiguous = len(members[0]) > 1 and not any_will_do
+    return attrs.evolve(target, ambiguous=ambiguous and target.grounded)
 
 
 def by_pins(

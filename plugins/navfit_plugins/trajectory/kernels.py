@@ -5,6 +5,9 @@ from typing import Any
 
 from navfit_core.kit import Kernel
 
+_BOTH, _FIRST, _SECOND = range(3)
+"""Which of two tracks a step of their warping advances."""
+
 
 @Kernel
 def box_distances(points: Any, boxes: Any, out: Any) -> None:
@@ -19,23 +22,54 @@ def box_distances(points: Any, boxes: Any, out: Any) -> None:
             out[at] = min(out[at], math.sqrt(u * u + v * v))
 
 
+def _to_bounds(bounds: Any, node: int, x: float, y: float) -> float:
+    dx = max(bounds[node, 0] - x, x - bounds[node, 2], 0.0)
+    dy = max(bounds[node, 1] - y, y - bounds[node, 3], 0.0)
+    squared: float = dx * dx + dy * dy
+    return squared
+
+
+def _to_segment(line: Any, start: int, x: float, y: float) -> float:
+    end = min(start + 1, len(line) - 1)
+    ux, uy = line[end, 0] - line[start, 0], line[end, 1] - line[start, 1]
+    dx, dy = x - line[start, 0], y - line[start, 1]
+    along, square = dx * ux + dy * uy, ux * ux + uy * uy
+    if along > 0.0:
+        share = along / square if along < square else 1.0
+        dx, dy = dx - share * ux, dy - share * uy
+    squared: float = dx * dx + dy * dy
+    return squared
+
+
 @Kernel
-def polyline_distances(points: Any, line: Any, out: Any) -> None:
-    """Lowers `out` to each point's squared distance from the line, which may be one point."""
-    last = len(line) - 1
-    for start in range(max(last, 1)):
-        x, y = line[start, 0], line[start, 1]
-        ux, uy = line[min(start + 1, last), 0] - x, line[min(start + 1, last), 1] - y
-        square = ux * ux + uy * uy
-        for at in range(len(points)):
-            dx, dy = points[at, 0] - x, points[at, 1] - y
-            along = dx * ux + dy * uy
-            if along > 0.0:
-                share = along / square if along < square else 1.0
-                dx, dy = dx - share * ux, dy - share * uy
-            distance = dx * dx + dy * dy
-            if distance < out[at]:
-                out[at] = distance
+def polyline_distances(points: Any, line: Any, bounds: Any, stack: Any, out: Any) -> None:
+    """Sets `out` to each point's squared distance from the line, which may be one point.
+
+    `bounds` is a binary tree of (left, bottom, right, top), whose second half is the segments'.
+    A branch that is no nearer than the best segment so far is never entered.
+    """
+    leaves, nearest = len(bounds) // 2, 0
+    for at in range(len(points)):
+        x, y = points[at, 0], points[at, 1]
+        best = _to_segment(line, nearest, x, y)
+        stack[0] = size = 1
+        while size > 0:
+            size -= 1
+            node = stack[size]
+            if _to_bounds(bounds, node, x, y) >= best:
+                continue
+            if node < leaves:
+                near, far = 2 * node, 2 * node + 1
+                if _to_bounds(bounds, far, x, y) < _to_bounds(bounds, near, x, y):
+                    near, far = far, near
+                stack[size], stack[size + 1] = far, near
+                size += 2
+                continue
+            distance = _to_segment(line, node - leaves, x, y)
+            if distance < best:
+                best = distance
+                nearest = node - leaves
+        out[at] = best
 
 
 def _left(ax: float, ay: float, bx: float, by: float, x: float, y: float) -> bool:
@@ -73,15 +107,34 @@ def ordered_matching(happens: Any, most: Any, taken: Any) -> None:
 
 
 @Kernel
-def warping_cost(first: Any, second: Any, rows: Any) -> None:
-    """Dynamic time warping in two `rows`, which come as infinity. The cost ends in `rows[0, 0]`."""
-    rows[0, 0] = 0.0
+def warping_cost(first: Any, second: Any, band: Any, rows: Any, came_by: Any) -> float:
+    """Dynamic time warping, in which point i of `first` may meet `second[band[i, 0] : band[i, 1]]`.
+
+    The two `rows` come as infinity, and `came_by` has a byte for each cell of the band. The band
+    is left narrowed to the best warping.
+    """
+    rows[0, 0], cell = 0.0, 0
     for i in range(len(first)):
         above, here = i % 2, 1 - i % 2
         x, y = first[i, 0], first[i, 1]
-        rows[here, 0] = math.inf
-        for j in range(len(second)):
+        rows[here, band[i, 0]] = math.inf
+        for j in range(band[i, 0], band[i, 1]):
             dx, dy = second[j, 0] - x, second[j, 1] - y
-            before = min(rows[above, j], rows[above, j + 1], rows[here, j])
-            rows[here, j + 1] = math.sqrt(dx * dx + dy * dy) + before
-    rows[0, 0] = rows[len(first) % 2, len(second)]
+            before, way = rows[above, j], _BOTH
+            if rows[above, j + 1] < before:
+                before, way = rows[above, j + 1], _FIRST
+            if rows[here, j] < before:
+                before, way = rows[here, j], _SECOND
+            rows[here, j + 1], came_by[cell] = math.sqrt(dx * dx + dy * dy) + before, way
+            cell += 1
+    j = len(second) - 1
+    for i in range(len(first) - 1, -1, -1):
+        cell -= band[i, 1] - band[i, 0]
+        zero, band[i, 1] = cell - band[i, 0], j + 1
+        while came_by[zero + j] == _SECOND:
+            j -= 1
+        band[i, 0] = j
+        if came_by[zero + j] == _BOTH:
+            j -= 1
+    cost: float = rows[len(first) % 2, len(second)]
+    return cost

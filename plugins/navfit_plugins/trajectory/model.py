@@ -108,3 +108,5 @@ class TrajectoryPacket:
     track: Track
     task_id: Id | None = None
     meta: dict[str, Any] = attrs.Factory(dict)
+    gap: Text = ""
+    """Where a part of what was driven went unrecorded, if one did."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from navfit_core import Finding, Policy, Trial
 from navfit_core.kit import listed
+from navfit_plugins.trajectory.ambiguity import unsettled
 from navfit_plugins.trajectory.course import Course
 from navfit_plugins.trajectory.following import FAULTS, Following, Outcome
 from navfit_plugins.trajectory.geometry import SLACK, flaw_of
@@ -20,6 +21,8 @@ def scorable(trial: Trial) -> Finding | None:
     """The track is sound, and the task has an object list and a step to hold it against."""
     if flaw := flaw_of(trial.packet.track):
         return _untracked(trial, "bad_track", f"the track {flaw}")
+    if trial.packet.gap:
+        return _untracked(trial, "track_gap", f"a part of the track is unknown: {trial.packet.gap}")
     return None if trial.measures["following"] else _unscored(trial, trial.measures["course"])
 
 
@@ -41,35 +44,43 @@ def instruction(trial: Trial) -> list[Finding]:
         for (name, target), outcome in clauses
         if outcome.status == "ungrounded"
     ]
-    for words in course.unread:
-        message = f"{words!r} may hold a clause that was not scored; reword it, or list `steps`"
-        findings.append(Finding("unread_words", message, status="warning"))
     return findings
 
 
 def targets(trial: Trial) -> list[Finding]:
-    """Warns of a destination that several objects can be; with require_pins it is unavailable."""
+    """A clause that several objects can meet is unavailable, unless the reference settles it."""
     course: Course = trial.measures["course"]
-    return [
-        Finding(
-            "ambiguous_target",
-            f"{name}, {target.clause.text}: any of objects "
-            f"{listed([course.scene.ids[place] for place in target.members[0]], 8)} counts; "
-            "pin the one that is meant",
-            missing=[f"a pin for {name}"],
-            status="unavailable" if trial.settings.require_pins else "warning",
+    if trial.measures["following"] is None or course.scene is None:
+        return []
+    findings = []
+    for name in unsettled(course, trial.packet.track, trial.settings):
+        target = course.plan.named[name]
+        if target.gate is None:
+            ids = listed([course.scene.ids[place] for place in target.members[0]], 8)
+            doubt = f"any of objects {ids} may be meant; pin the one that is"
+        else:
+            doubt = "several pairs of objects form such a gap; pin the pair that is meant"
+        message = f"{name}, {target.clause.text}: {doubt}"
+        findings.append(
+            Finding("ambiguous_target", message, missing=[_pin(name)], status="unavailable")
         )
-        for name, target in course.plan.named.items()
-        if course.scene and target.ambiguous
-    ]
+    return findings
+
+
+def _pin(name: str) -> str:
+    return f"a pin for {name}"
 
 
 def _untracked(trial: Trial, kind: str, message: str) -> Finding:
     course: Course = trial.measures["course"]
     if course.scene is None:
         return _unscored(trial, course)
-    lost = [item for name, t in course.plan.named.items() for item in _stakes(name, t)]
-    return Finding(kind, message, missing=lost)
+    named = course.plan.named
+    lost = [item for name, target in named.items() for item in _stakes(name, target)]
+    lost += [_pin(name) for name, target in named.items() if target.ambiguous]
+    if kind == "track_gap":
+        return Finding(kind, message, missing=lost, status="unavailable")
+    return Finding(kind, message, missing=lost, unanswered=kind == "no_packet")
 
 
 def _unscored(trial: Trial, course: Course) -> Finding:
@@ -79,6 +90,10 @@ def _unscored(trial: Trial, course: Course) -> Finding:
         kind, message = "no_object_list", f"{where} does not exist, so no clause can be checked"
     elif course.reading and not course.reading.has_opener:
         kind, message = "no_opener", "the instruction has no words such as 'go to' or 'pass by'"
+    elif course.unread:
+        words = listed([repr(each[:80]) for each in course.unread], 3)
+        kind = "unread_words"
+        message = f"{words} may hold a clause that navfit cannot read; reword it, or list `steps`"
     else:
         kind, message = "no_step", "the task names nowhere to go, so there is nothing to score"
     return Finding(kind, message, status="unavailable")
@@ -128,5 +143,5 @@ def _ungrounded(name: str, target: Target, following: Following) -> Finding:
 
 
 POLICIES = (Policy("instruction", instruction),)
-# Guards, so that no choice of policies passes a task with nothing to score, or lifts require_pins.
+# Guards, so that no choice of policies passes a task with nothing to score, or a guessed object.
 GUARDS = (Policy("scorable", scorable), Policy("targets", targets))

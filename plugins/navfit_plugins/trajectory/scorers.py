@@ -39,46 +39,27 @@ def instruction_following(batch: Batch) -> dict[str, list[Any]]:
     variants = [settings, *(attrs.evolve(settings, reach_m=reach) for reach in OTHER_REACHES_M)]
     columns: dict[str, list[Any]] = {name: [] for name in (*_SCORES, "if_score_proxy", "following")}
     runs = batch.shared(_runs)
-    for course, track in runs:
+    for trial, (course, track) in zip(batch.trials, runs, strict=True):
         following: Following | None = None
         proxy = score = 0.0 if course.scene and track is None else None
         scores = [score] * len(variants)
-        if track is not None and course.plan.steps:
+        if track is not None and course.plan.steps and not course.unread and not trial.packet.gap:
             following, *others = follow(course.plan, track, variants)
             scores = [each.score for each in (following, *others)]
             proxy = proxy_score(course.unpinned, track, settings) if course.reading else None
         values = [*scores, proxy if course.reading else None, following]
         for column, value in zip(columns.values(), values, strict=True):
             column.append(value)
-    _warn(batch, runs)
     attempted = [int(trial.packet is not None) for trial in batch.trials]
     return columns | {"attempted": attempted, "course": [course for course, _ in runs]}
-
-
-def _warn(batch: Batch, runs: list[Run]) -> None:
-    """A warning on a task that passes would otherwise be seen only by `explain`."""
-    by_id = {trial.task.task_id: run[0] for trial, run in zip(batch.trials, runs, strict=True)}
-    ambiguous = [id_ for id_, c in by_id.items() if any(step.ambiguous for step in c.plan.steps)]
-    if ambiguous and not batch.settings.require_pins:
-        batch.notes.count(
-            "ambiguous_target_count",
-            len(ambiguous),
-            "ambiguous_target: tasks in which any of several objects counts as a destination: "
-            f"{{}}, such as {ambiguous[0]}; `pins` can say which is meant",
-        )
-    if unread := [id_ for id_, c in by_id.items() if c.plan.steps and c.unread]:
-        batch.notes.count(
-            "unread_words_count",
-            len(unread),
-            "unread_words: instructions that may hold a clause which was not scored: "
-            f"{{}}, such as {unread[0]}; `navfit explain` shows how each was read",
-        )
 
 
 def path_fidelity(batch: Batch) -> dict[str, list[Any]]:
     """Success, SPL, nDTW and cross-track error, against the reference track."""
     results = [
-        fidelity(track, course.reference, trial.task.shortest_length_m, batch.settings)
+        Fidelity()
+        if track is not None and trial.packet.gap
+        else fidelity(track, course.reference, trial.task.shortest_length_m, batch.settings)
         for trial, (course, track) in zip(batch.trials, batch.shared(_runs), strict=True)
     ]
     return {name: [getattr(each, name) for each in results] for name in attrs.fields_dict(Fidelity)}

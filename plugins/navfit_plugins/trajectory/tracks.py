@@ -1,5 +1,6 @@
 """Tracks from PLY files, run folders and rows, named singly or found under a folder."""
 
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -18,6 +19,8 @@ Answer = tuple[str, TrajectoryPacket | None, Origin]
 
 _NUMBERED = re.compile(r"trajectory_(q\d+)\.ply", re.IGNORECASE)
 _RUN_FILES = ("plan.json", "steps.jsonl")
+_DRIFT_M = 1.0
+"""How far a robot that stood still may seem to have moved."""
 
 
 @attrs.frozen
@@ -132,21 +135,31 @@ def _run(folder: Path, asking: Mapping[str, list[str]], source: Source, notes: N
             "question",
         )
     notes.inputs.update(path for path in (plan, steps) if path.exists())
-    legs, gaps, faults = [], [], Faults()
+    drives, faults = [], Faults()
     with faults.gather():
         for row, where in read_records(steps, source) if steps.exists() else ():
             with faults.gather():
-                drive = structure(row, _RunStep, where).drive
-                if drive and drive.track is not None:
-                    legs.append(drive.track)
-                elif drive:
-                    gaps.append(where)
+                drives.append((structure(row, _RunStep, where).drive, where))
     faults.check()
-    if gaps:
-        notes.warnings.append(
-            f"{gaps[0]} has a `drive` with no `track`, so what was driven there is not scored"
-        )
-    return task_id, TrajectoryPacket(np.concatenate(legs)) if legs else None, origin
+    legs = [drive.track for drive, _ in drives if drive and drive.track is not None]
+    packet = TrajectoryPacket(np.concatenate(legs), gap=_gap(drives)) if legs else None
+    return task_id, packet, origin
+
+
+def _gap(drives: Sequence[tuple[_Drive | None, Origin]]) -> str:
+    """The first line at which the robot drove, or must have, and left no track."""
+    end, idle = None, None
+    for drive, where in drives:
+        line = f"line {where.line} of {_RUN_FILES[1]}"
+        if drive and drive.track is None:
+            return f"{line} has a `drive` with no `track`"
+        if drive is None or drive.track is None or not len(drive.track):
+            idle = idle or line
+            continue
+        if idle and end is not None and (moved := math.dist(end, drive.track[0])) > _DRIFT_M:
+            return f"{idle} has no track, and the robot moved {moved:.1f} m"
+        end, idle = drive.track[-1], None
+    return ""
 
 
 def _collapsed(text: str) -> str:

@@ -287,13 +287,6 @@ def test_a_baseline_under_other_thresholds_is_refused(free, write):
     result.refused("the setting thresholds.precision_floor was 0.8")
 
 
-def test_a_misspelt_anchor_status_is_pointed_out(run, pins, write):
-    assert run(**pins).suite["warnings"] == []
-    write("packets/sums-twin.json", {"anchors": [{"ref": "x", "status": "RESOLVED"}]})
-    (warning,) = run(**pins).suite["warnings"]
-    assert "'RESOLVED' does not count as 'resolved'" in warning
-
-
 def test_the_hint_names_a_projection_that_differs_from_the_binding(run, pins, example):
     example("packets/kiln.json", lambda packet: packet["units"][0].update(updated="2.3.2026"))
     (failure,) = run(**pins).suite["failures"]

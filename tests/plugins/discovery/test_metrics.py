@@ -127,3 +127,19 @@ def test_the_definition_hash_is_of_what_javascript_writes():
 def test_no_choice_of_policies_passes_a_map_view_that_was_not_counted(judge):
     seen = judge([row()], id="browsing/quay", suite={"policies": ["usefulLabels", "overlaps"]})
     assert (seen["status"], seen["sufficiency_status"]) == ("unavailable", "unavailable")
+
+
+@pytest.mark.parametrize(
+    ("label", "shown", "recall"),
+    [
+        ("Tern Books", "Lantern Bookshop Car Park", 0),
+        ("Spar", "Sparkasse", 0),
+        ("Gate 1", "Gate 12", 0),
+        ("Spar", "Sparkasse, by Spar", 1),
+        ("Quirinus", "Quirinus-Münster", 1),
+        ("東京", "東京駅", 1),
+    ],
+)
+def test_a_label_matches_whole_words_unless_the_suite_says_substring(judge, label, shown, recall):
+    assert judge([row(shown)], [entity(label)])["recall"] == recall
+    assert judge([row(shown)], [entity(label)], suite={"label_match": "substring"})["recall"] == 1

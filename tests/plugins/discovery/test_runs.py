@@ -259,3 +259,11 @@ def test_the_overview_is_a_grid_of_cases_by_layer(run):
         "muted",
     ]
     assert "synthetic" in "".join(lines[0][3].itertext())
+
+
+def test_a_fingerprint_ignores_the_line_ends_of_text_alone(example, run, write):
+    for name, content in {"lf": b"a\n", "crlf": b"a\r\n", "b1": b"\0\n", "b2": b"\0\r\n"}.items():
+        write(name, content)
+    prints = run(fingerprint=["lf", "crlf", "b1", "b2"]).suite["details"]["fingerprints"]
+    assert prints["lf"] == prints["crlf"]
+    assert prints["b1"] != prints["b2"]

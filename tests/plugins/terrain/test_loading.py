@@ -102,7 +102,7 @@ def test_heights_of_any_type_and_layout_become_float64(run, write, save, jit, ki
     [
         (HEAD + "...\n..\n", "m.map:6: this row has 2 tiles, and the header says width 3"),
         (HEAD + "...\n", "m.map:5: the map has 1 rows, and the header says height 2"),
-        (HEAD + "...\n...\n...\n", "m.map:7: the map has 3 rows"),
+        (HEAD + "...\n...\n...\n", "m.map:7: the map has more rows"),
         (HEAD + "...\n.é.\n", "m.map:6: tile 'é' in column 1 is unknown"),
         (HEAD + "...\nS..\n", "m.map:6: tile 'S' in column 0 is swamp"),
         (HEAD + "..W\n...\n", '`tiles = { "W" = "open" }`'),
@@ -190,7 +190,7 @@ def test_missing_routes_are_not_mistaken_for_an_audit(run, write):
     [
         ("0,0\n0,1\n1,2\n", None),
         ("\ufeff0.0; 0.0\r\n0;1\r\n\r\n1.000e+00;2", None),
-        ("row,col\n0,0\n0,1\n1,2\n", "bad_cell"),
+        ("from,to\n0,0\n0,1\n1,2\n", "bad_cell"),
         ("0,0\n0,1.2\n1,2\n", "bad_cell"),
         ("0,0\n,0,1\n1,2\n", "bad_cell"),
         ("", "no_route"),

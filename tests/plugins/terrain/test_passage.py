@@ -102,7 +102,7 @@ def test_ids_are_qualified_where_splits_are_mixed(run, shard):
         (sample() | {"tensor": None}, "tensor: expected compressed bytes"),
         (sample(raw=tensor(peak=np.nan)), "grid: the height at [1, 1]"),
         (sample(raw=tensor(start=(1, 0))), "tensor: marks the start at [1, 0]"),
-        (sample(resolution=10**6), "metadata.resolution: expected 1 to 16384"),
+        (sample(resolution=10**6), "grid: has 1,000,000,000,000 cells"),
         (sample(calibration={"min": 0}), "metadata.calibration.max: is required"),
         (sample() | {"metadata": None, "metadata_json": "{"}, "metadata_json: is not valid JSON"),
     ],

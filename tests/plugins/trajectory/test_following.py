@@ -121,10 +121,10 @@ def test_pass_score_and_order_credit(judge):
     assert judge(ERRAND, T[::-1], order_credit=0)["if_score"] == 2
 
 
-def test_several_candidates_warn_until_they_are_pinned(judge, write):
+def test_several_candidates_are_unavailable_until_they_are_pinned(judge, write):
     told, track = "Go to the column", [[4, 2]]
-    assert kinds(judge(told, track)) == [("ambiguous_target", "warning")]
-    assert judge(told, track, require_pins=True)["sufficiency_status"] == "unavailable"
+    assert kinds(judge(told, track)) == [("ambiguous_target", "unavailable")]
+    assert judge(told, track, track, require_pins=True)["sufficiency_status"] == "unavailable"
     write("pins.json", {"t": {"steps": [[[4]]], "keepouts": []}})
     row = judge(told, track, pins="pins.json", require_pins=True)
     assert (kinds(row), row["if_score"], row["if_score_proxy"]) == ([("missed", "fail")], 0, 6)

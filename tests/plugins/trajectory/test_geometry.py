@@ -6,6 +6,7 @@ from functools import cache
 from itertools import combinations, pairwise, product
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
@@ -99,3 +100,23 @@ def test_splitting_cuts_each_segment_evenly(track):
 def test_a_visit_is_the_first_nearest_sample_of_a_run():
     distances = np.array([1, 0.5 + 1e-12, 0.5, 2, 1, 2, 2, 0.9, 0, 0])
     assert geometry.visits(distances, 1).tolist() == [1, 4, 8]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_long_tracks_are_warped_in_a_band_to_the_same_cost(monkeypatch, jit, seed):
+    rng = np.random.default_rng(seed)
+    first = rng.normal(0.2, 0.2, (301, 2)).cumsum(axis=0)
+    second = (first + rng.normal(0, 0.3, first.shape))[np.sort(rng.integers(0, 301, 260))]
+    exact = geometry.warping_cost(first, second)
+    monkeypatch.setattr(geometry, "EXACT_PAIRS", 400)
+    assert geometry.warping_cost(first, second) == pytest.approx(exact)
+    one_point = geometry.warping_cost(first[:1], second)
+    assert one_point == pytest.approx(np.hypot(*(second - first[0]).T).sum())
+
+
+@pytest.mark.parametrize("count", [2, 3, 4, 33, 34])
+def test_the_tree_of_segments_finds_the_nearest(jit, count):
+    rng = np.random.default_rng(count)
+    line, points = rng.uniform(0, 9, (count, 2)), rng.uniform(-3, 12, (40, 2))
+    each = [geometry.to_polyline(points, line[at : at + 2]) for at in range(count - 1)]
+    assert geometry.to_polyline(points, line) == pytest.approx(np.min(each, axis=0))

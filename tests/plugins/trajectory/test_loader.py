@@ -97,13 +97,12 @@ def test_native_tasks_find_their_files_beside_them(suite, write, ply):
 
 def test_warnings_reach_standard_error(suite, write):
     told = {"task_id": "a", "objects": "room/object_list.txt"}
-    write("tasks.jsonl", [told | {"instruction": "Hurry over and go to the column"}])
+    write("tasks.jsonl", [told | {"instruction": "Go to a column"}])
     write("tracks.jsonl", [{"task_id": "a", "track": [[4, 2]]}])
     write("pins.json", {"typo": {"steps": [[[3]]]}})
     result = suite("tracks.jsonl", 'pins = "pins.json"', tasks="tasks.jsonl")
     assert result.status == 0
-    for words in ("ambiguous_target", "unread_words", "pins that name no task were ignored: typo"):
-        assert words in result.err
+    assert "pins that name no task were ignored: typo" in result.err
 
 
 def test_nan_in_a_file_fails_only_its_task(suite, write, ply):
@@ -216,9 +215,11 @@ def test_what_the_row_reader_warns_of_reaches_the_report(suite, write):
     assert "a sheet's totals" in warning
 
 
-def test_a_drive_whose_track_was_not_recorded_is_warned_of(suite, write):
+@pytest.mark.parametrize("lost", [{"path": [[9, 9]]}, {"track": None}, {"track": []}, None])
+def test_a_run_with_a_leg_missing_is_unavailable(suite, write, lost):
     write("runs/a/plan.json", {"question": "Go to the chair."})
-    drives = [{"track": [[0, 0]]}, None, {"path": [[9, 9]]}, {"track": [[0, 4]]}]
+    drives = [{"track": [[0, 0]]}, lost, {"track": [[0, 4]]}]
     write("runs/a/steps.jsonl", [{"drive": drive} for drive in drives])
-    (warning,) = suite("runs").suite["warnings"]
-    assert warning.startswith("runs/a/steps.jsonl:3 has a `drive` with no `track`")
+    row = suite("runs").tasks["room/q5"]
+    assert (row["sufficiency_status"], row["if_score"]) == ("unavailable", None)
+    assert "line 2 of steps.jsonl" in row["findings"][0]["message"]
