@@ -15,7 +15,7 @@ def unsettled(course: Course, track: Points, settings: TrajectorySettings) -> It
     """The names of the clauses whose outcome may rest on the wrong object.
 
     The reference obeys the instruction, so the object that is meant is among those with which it
-    meets the step. A track that meets the step with each of them has met the right one.
+    loses nothing. A track that does as well with each of them has met the right one.
     """
     plan, reference = course.plan, course.reference
     for at, (name, target) in enumerate(plan.named.items()):
@@ -27,9 +27,11 @@ def unsettled(course: Course, track: Points, settings: TrajectorySettings) -> It
         possible = [
             Plan([*plan.steps[:at], each, *plan.steps[at + 1 :]]) for each in _candidates(target)
         ]
-        meant = [each for each in possible if _meets(each, at, reference, settings)]
+        obeyed = _met(plan, reference, settings)
+        meant = [each for each in possible if _met(each, reference, settings) == obeyed]
         credit = _met(plan, track, settings)
-        if not meant or any(_met(each, track, settings) != credit for each in meant):
+        known = obeyed[at] == "in_order" and bool(meant)
+        if not known or any(_met(each, track, settings) != credit for each in meant):
             yield name
 
 
@@ -42,7 +44,3 @@ def _candidates(target: Target) -> list[Target]:
 def _met(plan: Plan, track: Points, settings: TrajectorySettings) -> list[str]:
     (following,) = follow(Plan(plan.steps), track, [settings])
     return [outcome.status for outcome in following.outcomes]
-
-
-def _meets(plan: Plan, step: int, track: Points, settings: TrajectorySettings) -> bool:
-    return _met(plan, track, settings)[step] == "in_order"
