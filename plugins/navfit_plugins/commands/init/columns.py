@@ -108,7 +108,7 @@ class Column:
 
     @cached_property
     def is_graded(self) -> bool:
-        """Tables from ids to numbers."""
+        """Objects from ids to numbers."""
         return all(
             isinstance(value, dict) and all(type(n) in (int, float) for n in value.values())
             for value in self.values

@@ -18,7 +18,7 @@ from navfit_plugins.commands.init.mapping import Mapper
 from navfit_plugins.commands.init.questions import RETURNED, WANTED
 from navfit_plugins.inputs.mapping.fields import FieldMap
 from navfit_plugins.route.plugin import navfit_families
-from navfit_plugins.route.trec.kinds import is_table, side_of
+from navfit_plugins.route.trec.kinds import is_nested, side_of
 
 Suite = dict[str, Any]
 Routers = Mapping[str, list[str]]
@@ -56,8 +56,8 @@ def _suites(
         raise InputError(f"{listed([q.pattern for q in qrels])} are all judgements; name one")
     rows = [] if qrels else [each for each in inputs if each.kind == "rows"]
     # These may be far too large to sample, and need no mapping.
-    tables = [each for each in rows if is_table(each.path, source)]
-    samples = {each: sample_of(each.path, source, "both") for each in rows if each not in tables}
+    nested = [each for each in rows if is_nested(each.path, source)]
+    samples = {each: sample_of(each.path, source, "both") for each in rows if each not in nested}
     if (
         [*samples] == inputs
         and not routers
@@ -68,12 +68,12 @@ def _suites(
         return
 
     def leaning(each: Input) -> int:
-        if each in tables:
+        if each in nested:
             return -1 if side_of(each.path, source) == "run" else 0
         return _leaning(samples[each], mapper.given)
 
     firsts = [*qrels, *sorted(rows, key=leaning, reverse=True)]
-    if not firsts or (firsts[0] in tables and leaning(firsts[0]) < 0):
+    if not firsts or (firsts[0] in nested and leaning(firsts[0]) < 0):
         raise InputError(
             f"{inputs[0].pattern}: says what was returned, and not what was expected; name the "
             "tasks or the qrels too. BEIR's qrels have the header query-id, corpus-id, score"
@@ -98,7 +98,7 @@ def _suites(
     answers = [each for each in inputs if each is not gold and each.kind != "log"]
     for name, each in zip(_names(answers), answers, strict=True):
         results = {"packets": each.pattern}
-        if each.kind == "run" or is_table(each.path, source):
+        if each.kind == "run" or is_nested(each.path, source):
             yield suite(name, results, None, is_run=each.kind == "run")
         else:
             yield suite(name, results, sample_of(each.path, source, "packets"))

@@ -15,7 +15,7 @@ from navfit_plugins.route.gold.matching import matched
 from navfit_plugins.route.kernels.matching import Packed, Ranking
 from navfit_plugins.route.model import RoutePacket, RouteTask
 from navfit_plugins.route.trec.index import Index, index_of
-from navfit_plugins.route.trec.kinds import customary_fields, is_table, side_of, text_kind
+from navfit_plugins.route.trec.kinds import customary_fields, is_nested, side_of, text_kind
 from navfit_plugins.route.trec.prefetch import map_ahead
 from navfit_plugins.route.trec.qrels import Qrels
 from navfit_plugins.route.trec.runs import Run, read_json_run, read_text_run
@@ -37,7 +37,7 @@ def check_sides(source: Source) -> None:
     side = None if "expected_artifacts" in source.fields else side_of(first, source)
     misplaced = second and "selected_artifacts" not in source.fields
     misplaced = second and misplaced and side_of(second, source) == "qrels"
-    either = is_table(first, source) or text_kind(first, source) == "ranks"
+    either = is_nested(first, source) or text_kind(first, source) == "ranks"
     if second and misplaced and (side == "run" or either):
         raise source.origin.error(
             f"the files are in the wrong order: {shown_path(first)} is a run and "
@@ -109,7 +109,7 @@ def _with_customary_names(source: Source) -> Source:
 def _holds_rows(path: Path, source: Source) -> bool:
     if "selected_artifacts" in source.fields or _ROW_SUFFIXES.intersection(path.suffixes[-2:]):
         return True
-    if text_kind(path, source) or is_table(path, source):
+    if text_kind(path, source) or is_nested(path, source):
         return False
     head = peek(path, source).lstrip()
     if head.startswith(("{", "[", "PAR1")) or customary_fields(path, source, "run"):
@@ -118,7 +118,7 @@ def _holds_rows(path: Path, source: Source) -> bool:
 
 
 def _read_run(path: Path, source: Source, layout: Layout) -> Run:
-    is_json = is_table(path, source) or ".json" in path.suffixes[-2:]
+    is_json = is_nested(path, source) or ".json" in path.suffixes[-2:]
     run = (read_json_run if is_json else read_text_run)(path, source)
     if not run.queries:
         raise run.origin.error("has no result, so there is nothing to score")

@@ -22,12 +22,12 @@ _OTHER_FORMATS = {".json", ".jsonl", ".ndjson", ".csv", ".toml", ".yaml", ".yml"
 _TEXT = r'"(?:[^"\\]++|\\.)*+"'
 _PAIR = rf'\s*{_TEXT}\s*:\s*(?:"?-?\d[-+.\deE]*+"?|NaN|-?Infinity|null)\s*'
 # The first query that has a document. After it comes another or the end, unless the look ends.
-_TABLE = re.compile(
+_NESTED = re.compile(
     rf"\s*\{{(?:\s*{_TEXT}\s*:\s*\{{\s*\}}\s*,)*+\s*{_TEXT}\s*:\s*\{{(?:{_PAIR},?)*+\s*"
     rf"(?:\}}\s*(?:\}}\s*\Z|,\s*{_TEXT}\s*:\s*\{{)|(?<=[\s\S]{{8000}})[\s\S]{{0,1000}}\Z)"
 )
 _KEY = re.compile(r'"([^"]*)"\s*:')
-_TABLE_NUMBER = re.compile(r'"\s*:\s*(-?\d[-+.\deE]*)')
+_NESTED_NUMBER = re.compile(r'"\s*:\s*(-?\d[-+.\deE]*)')
 
 # The columns of ir_datasets, ir_measures, PyTerrier, ranx, BEIR and Quepid, without their marks.
 _QUERIES = ("queryid", "qid", "topicid", "topic", "query")
@@ -59,9 +59,9 @@ def has_beir_header(path: Path, source: Source) -> bool:
     return bool(is_sheet and _BEIR_HEADER.search(peek(path, source)[:2000]))
 
 
-def is_table(path: Path, source: Source) -> bool:
+def is_nested(path: Path, source: Source) -> bool:
     """Whether it is JSON of the form `{query: {document: number}}`."""
-    if not (start := _TABLE.match(peek(path, source))):
+    if not (start := _NESTED.match(peek(path, source))):
         return False
     family = source.family
     names = {*keys_of(family.task), *keys_of(family.packet)} - {"title", "summary", "family"}
@@ -108,8 +108,8 @@ def side_of(path: Path, source: Source) -> Side | None:
         return "qrels"
     if kind := text_kind(path, source):
         return None if kind == "ranks" else kind
-    if is_table(path, source):
-        return "run" if _are_scores(_TABLE_NUMBER.findall(peek(path, source))) else None
+    if is_nested(path, source):
+        return "run" if _are_scores(_NESTED_NUMBER.findall(peek(path, source))) else None
     as_qrels, as_run = (customary_fields(path, source, side) for side in ("qrels", "run"))
     if not (as_qrels and as_run):
         return "qrels" if as_qrels else "run" if as_run else None

@@ -6,7 +6,7 @@ from typing import Literal
 from navfit_core import Batch, Loader
 from navfit_core.kit import Part, Source
 from navfit_plugins.inputs import Layout
-from navfit_plugins.route.trec.kinds import customary_fields, has_beir_header, is_table, text_kind
+from navfit_plugins.route.trec.kinds import customary_fields, has_beir_header, is_nested, text_kind
 
 _METRICS = ("AP", "nDCG@10", "RR", "P@10", "R@100")
 
@@ -18,7 +18,9 @@ def _is_trec(source: Source) -> bool:
     if "expected_artifacts" in mapped:
         return False
     return any(text_kind(path, source) in ("qrels", "run") for path in source.paths[:1]) or any(
-        text_kind(path, source) or is_table(path, source) or customary_fields(path, source, "qrels")
+        text_kind(path, source)
+        or is_nested(path, source)
+        or customary_fields(path, source, "qrels")
         for path in source.tasks[:1]
     )
 

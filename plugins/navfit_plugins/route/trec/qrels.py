@@ -12,8 +12,8 @@ from navfit_core import InputError
 from navfit_core.kit import Faults, Notes, Origin, Source, counted, structure
 from navfit_plugins.inputs import Layout, decoded, line_blocks, peek, read_tasks
 from navfit_plugins.route.model import Graded, Judgements, RouteTask
-from navfit_plugins.route.trec.kinds import customary_fields, is_table, text_kind
-from navfit_plugins.route.trec.tables import read_table
+from navfit_plugins.route.trec.kinds import customary_fields, is_nested, text_kind
+from navfit_plugins.route.trec.nested import read_nested
 
 Judgement = tuple[str, str, str, int | None]
 """The query, the document and the grade, as written, and their line."""
@@ -50,8 +50,8 @@ def _trec_lines(path: Path, source: Source, faults: Faults) -> Iterator[Judgemen
                 faults.add(first._replace(line=number).error(problem))
 
 
-def _table_entries(path: Path, source: Source, _: Faults) -> Iterator[Judgement]:
-    for query, grades in read_table(path, source, dict).items():
+def _nested_entries(path: Path, source: Source, _: Faults) -> Iterator[Judgement]:
+    for query, grades in read_nested(path, source, dict).items():
         for document, grade in grades.items():
             yield query, document, str(grade).removesuffix(".0"), None
 
@@ -60,8 +60,8 @@ def read_judgements(source: Source, layout: Layout) -> Qrels:
     first = source.tasks[0]
     if "expected_artifacts" in source.fields:
         return _from_rows(source, layout, may_have_prefixes=True)
-    if is_table(first, source):
-        return read_qrels(source.tasks, source, _table_entries)
+    if is_nested(first, source):
+        return read_qrels(source.tasks, source, _nested_entries)
     if text_kind(first, source):
         return read_qrels(source.tasks, source)
     if fields := customary_fields(first, source, "qrels"):

@@ -29,9 +29,9 @@ from navfit_plugins.route.kernels.runs import (
 )
 from navfit_plugins.route.kernels.texts import offsets_of
 from navfit_plugins.route.trec.kinds import text_kind
+from navfit_plugins.route.trec.nested import read_nested
 from navfit_plugins.route.trec.prefetch import map_ahead
 from navfit_plugins.route.trec.qrels import cleaned, fields_of
-from navfit_plugins.route.trec.tables import read_table
 
 _SHORT_LINE = 24
 _is_rank = re.compile(rf"-?(?=.{{1,{LONGEST}}}$)(\d+\.?\d*|\.\d+)", re.ASCII).fullmatch
@@ -73,11 +73,11 @@ class Run:
 
 
 def read_json_run(path: Path, source: Source) -> Run:
-    table = read_table(path, source, _ranking)
-    ids = Packed.of(list(table.values()))
-    scores = np.concatenate([[], *(ranking.scores for ranking in table.values())])
+    rankings = read_nested(path, source, _ranking)
+    ids = Packed.of(list(rankings.values()))
+    scores = np.concatenate([[], *(ranking.scores for ranking in rankings.values())])
     lines = Lines(ids.data, ids.offsets, np.zeros(len(ids), np.float32), scores)
-    numbers, bounds = dict(zip(table, count())), np.arange(len(table) + 1)
+    numbers, bounds = dict(zip(rankings, count())), np.arange(len(rankings) + 1)
     return Run(Origin(str(path)), lines, numbers, bounds, bounds[:-1], ids.tasks)
 
 

@@ -17,10 +17,10 @@ _decode_queries = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _decode_numbers = msgspec.json.Decoder(dict[str, float]).decode
 
 
-def read_table(path: Path, source: Source, keep: Callable[[dict[str, float]], T]) -> dict[str, T]:
+def read_nested(path: Path, source: Source, keep: Callable[[dict[str, float]], T]) -> dict[str, T]:
     """What `keep` makes of each query's numbers. The file is no one record, so has no limit."""
-    if (table := _quickly(read_text(path, source).encode(), keep)) is not None:
-        return table
+    if (queries := _quickly(read_text(path, source).encode(), keep)) is not None:
+        return queries
     unlimited = attrs.evolve(source, limits=attrs.evolve(source.limits, record_mb=1 << 30))
     document, origin = read_document(path, unlimited)
     numbers = structure(document, dict[Id, dict[Id, float]], origin)
@@ -29,16 +29,16 @@ def read_table(path: Path, source: Source, keep: Callable[[dict[str, float]], T]
 
 def _quickly(data: bytes, keep: Callable[[dict[str, float]], T]) -> dict[str, T] | None:
     """A query at a time. None leaves the file to the general reader, which words its faults."""
-    table, keys, nowhere = {}, 0, Origin("")
+    queries, keys, nowhere = {}, 0, Origin("")
     try:
         for query, text in _decode_queries(data).items():
             numbers = _decode_numbers(text)
             if "" in numbers or not "".join(numbers).isascii():
                 numbers = structure(numbers, dict[Id, float], nowhere)
-            table[structure(query, Id, nowhere)] = keep(numbers)
+            queries[structure(query, Id, nowhere)] = keep(numbers)
             keys += len(numbers)
     except (ValueError, RecursionError, InputError):
         return None
     # msgspec keeps the last of two equal keys. Every string here is a key, so count them.
     unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in data else data
-    return table if unescaped.count(b'"') == 2 * (keys + len(table)) else None
+    return queries if unescaped.count(b'"') == 2 * (keys + len(queries)) else None
