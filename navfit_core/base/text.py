@@ -6,21 +6,24 @@ import re
 from navfit_core.base.errors import Origin
 
 # Left to guess freely, charset-normalizer misreads short Western text as other code pages.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+_MARKED = ["utf_16", "utf_32"]
+_UNMARKED = ["utf_16_le", "utf_16_be"]
 _UNPRINTABLE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 
 
-def sniff_encoding(head: bytes) -> str:
-    """UTF-8, UTF-16, UTF-32 or Windows-1252, by the start of some text. What is none is UTF-8."""
+def sniff_encoding(head: bytes, code_page: str | None = None) -> str:
+    """UTF-8, UTF-16, UTF-32 or the `code_page`, by the start of some text; failing all, UTF-8."""
     wide = b"\0" in head[:4]
     if not wide and (head.startswith(codecs.BOM_UTF8) or _is_utf8(head)):
         return "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else "utf-8"
     from charset_normalizer import from_bytes
 
-    sample, candidates = (head[:4], _WIDE_ENCODINGS) if wide else (head, _ENCODINGS)
+    if wide:
+        sample, candidates = head[:4], _MARKED + _UNMARKED
+    else:
+        sample, candidates = head, _MARKED + ([code_page] if code_page else [])
     matches = from_bytes(sample, cp_isolation=candidates, threshold=1.0, preemptive_behaviour=False)
     # Both byte orders can decode, and only the right one gives the syntax of a data file.
     best = max(matches, key=lambda match: str(match)[:1].isascii(), default=None)
@@ -38,7 +41,7 @@ def _is_utf8(head: bytes) -> bool:
 
 def decode_text(data: bytes, file: str) -> str:
     """A TOML or JSON file, which must be in a Unicode encoding."""
-    encoding = sniff_encoding(data[:4]).replace("cp1252", "utf-8")
+    encoding = sniff_encoding(data[:4])
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:

@@ -9,11 +9,11 @@ import attrs
 
 from navfit_core import Batch, InputError
 from navfit_core.kit import Case, Faults, Origin, Source, Text, structure
+from navfit_plugins.inputs.building import paired_trial
 from navfit_plugins.inputs.files.sniff import format_of
 from navfit_plugins.inputs.files.streams import peek
 from navfit_plugins.inputs.formats.reading import read_document
 from navfit_plugins.inputs.mapping.fields import is_pair, table
-from navfit_plugins.inputs.sides import paired_trial
 
 _CLAIMS = ("case_type", "expected_summary", "expected_task_statuses")
 _CASE_KEY = re.compile(rf"""\b(benchmark|cases|{"|".join(_CLAIMS)})["']?\s*[:=.\]]""")

@@ -19,14 +19,15 @@ class Matcher:
 
     source: Source
     _packets: Iterator[Entry]
-    _waiting: dict[str, list[Entry]] = attrs.Factory(dict)
-    _answered: dict[str, Origin] = attrs.Factory(dict)
+    _firsts: dict[str, Entry] = attrs.Factory(dict)
+    """The first packet for each id. Once its task has come, all but its origin is blanked."""
+    _repeats: dict[str, list[Entry]] = attrs.Factory(dict)
     _asked: dict[str, Origin] = attrs.Factory(dict)
     _problems: Faults = attrs.Factory(Faults)
 
     def match(self, tasks: Iterable[Entry]) -> Iterator[tuple[Entry, list[Entry]]]:
         """Each task with its packets, of which it may have none."""
-        asked, waiting, repeats = self._asked, self._waiting, self.source.repeats
+        asked, firsts, repeats = self._asked, self._firsts, self.source.repeats
         with self._problems.gather():
             for task in tasks:
                 task_id, _, origin = task
@@ -35,34 +36,38 @@ class Matcher:
                     self._problems.add(origin.error(message, "task_id"))
                     continue
                 asked[task_id] = origin
-                if repeats or task_id not in waiting:
+                if repeats or (packet := firsts.get(task_id)) is None:
                     self._read(until=None if repeats else task_id)
-                yield task, waiting.pop(task_id, [])
+                    packet = firsts.get(task_id)
+                if packet is None:
+                    yield task, []
+                    continue
+                firsts[task_id] = ("", None, packet[2])
+                yield task, [packet, *self._repeats.pop(task_id, ())] if repeats else [packet]
         self._read(until=None)
         self._problems.check()
 
     def _read(self, until: str | None) -> None:
-        answered, waiting = self._answered, self._waiting
+        firsts = self._firsts
         try:
             for packet in self._packets:
                 task_id, _, origin = packet
-                if task_id not in answered:
-                    answered[task_id], waiting[task_id] = origin, [packet]
+                if (first := firsts.setdefault(task_id, packet)) is packet:
+                    if task_id == until:
+                        return
                 elif self.source.repeats:
-                    waiting[task_id].append(packet)
+                    self._repeats.setdefault(task_id, []).append(packet)
                 else:
-                    message = f"a second packet for {task_id!r}, after {answered[task_id]}"
+                    message = f"a second packet for {task_id!r}, after {first[2]}"
                     remedy = "keep one, or set `repeats = true`"
                     self._problems.add(origin.error(f"{message}; {remedy}", "task_id"))
-                if task_id == until:
-                    return
         except InputError as error:
             self._problems.add(error)
 
     def orphans(self, notes: Notes) -> list[Entry]:
         """After the match, the packets that answer no task. They are counted in `notes`."""
-        strays = list(self._waiting)
-        if self._asked and strays and len(strays) == len(self._answered):
+        strays = [task_id for task_id, _, _ in self._firsts.values() if task_id]
+        if self._asked and strays and len(strays) == len(self._firsts):
             raise self.source.origin.error(
                 f"the tasks ({listed(list(self._asked), 3)}) and the packets ({listed(strays, 3)}) "
                 "have no id in common; check the files and `fields`"
@@ -70,7 +75,7 @@ class Matcher:
         if strays:
             warning = f"packets that answer no task were ignored: {{}} ({listed(strays, 3)})"
             notes.count("orphan_packet_count", len(strays), warning)
-        return [packet for packets in self._waiting.values() for packet in packets]
+        return [p for id_ in strays for p in (self._firsts[id_], *self._repeats.get(id_, ()))]
 
 
 def join(

@@ -12,20 +12,14 @@ from typing import Literal
 
 from navfit_core import Batch, Trial
 from navfit_core.kit import Faults, Notes, Part, Rows, Source
+from navfit_plugins.inputs.building import each, identified_packets, tasks, trials
 from navfit_plugins.inputs.formats.pieces import PIECE_ROWS, Gathered, Piece, in_turn
 from navfit_plugins.inputs.index import entries
 from navfit_plugins.inputs.join import Entry, Matcher
 from navfit_plugins.inputs.mapping.layout import Layout, ScoreOrder
 from navfit_plugins.inputs.mapping.mismatch import refuse_mismatch
 from navfit_plugins.inputs.mapping.reader import Input, RowReader, row_reader
-from navfit_plugins.inputs.sides import (
-    each,
-    identified_packets,
-    packet_rows,
-    task_pieces,
-    tasks,
-    trials,
-)
+from navfit_plugins.inputs.sides import packet_rows, task_pieces
 
 # A file's first piece is short, so with two a small input needs no other process.
 _PARTS_READ_HERE = 2

@@ -35,7 +35,7 @@ def flooded(most_mb: float) -> str:
 
 def text_of(data: bytes) -> str:
     try:
-        return data.decode(sniff_encoding(data[:4]).replace("cp1252", "utf-8"))
+        return data.decode(sniff_encoding(data[:4]))
     except UnicodeDecodeError:
         raise ValueError("the reply is not UTF-8 text") from None
 

@@ -8,6 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from navfit_core import InputError
+from navfit_plugins.inputs import read_records
+
 resource = pytest.importorskip("resource")
 
 MB = 1 << 20
@@ -98,6 +101,15 @@ def test_depth_is_exact_and_can_be_set(write, suite, name):
     write(name, "---\n".join(rows) if name == "t.yaml" else "".join(rows[name == "t.json" :]))
     assert "t1" in suite(f'path = "{name}"', "limits.depth = 10").tasks
     suite(f'path = "{name}"', "limits.depth = 9").refused("more than 9 levels deep")
+
+
+def test_depth_is_exact_among_many_flat_rows(write, source):
+    rows = ['{"a": 1}'] * 999
+    path = write("t.jsonl", "\n".join([*rows, f'{{"a": {nested(199)}}}', *rows]))
+    assert len(list(read_records(path, source()))) == 1999
+    write("t.jsonl", "\n".join([*rows, f'{{"a": {nested(200)}}}', *rows]))
+    with pytest.raises(InputError, match=r"t\.jsonl:1000: is nested more than 200"):
+        list(read_records(path, source()))
 
 
 def test_brackets_in_text_are_no_depth(write, navfit):

@@ -219,6 +219,11 @@ def test_a_json_document_may_be_larger_than_a_record(write, suite, shape):
     suite('path = "t.json"', "limits.record_mb = 0.0001").refused("t.json", "record_mb")
 
 
+def test_a_long_second_line_of_a_document_is_no_record(write, suite):
+    write("t.json", f'{{\n"data": {json.dumps(flat_rows(MIDDLE))}\n}}')
+    assert len(suite('path = "t.json"', "limits.record_mb = 0.01").tasks) == MIDDLE
+
+
 def test_a_case_file_is_bounded_as_a_document(write, suite):
     write("c.json", {"benchmark": {"cases": pairs(flat_rows(MIDDLE))}})
     limits = 'path = "c.json"', 'loader = "cases"', "limits.record_mb = 0.01"

@@ -130,6 +130,11 @@ FILES = {
         HEADER.replace("wall_ms", "title").replace(",", ";") + 'q1;a;a;"why\nq2;b;x\nq3;c;x;12"\n',
         "t.csv:2: a quote",
     ),
+    "two decimal marks": (
+        "t.tsv",
+        (HEADER + "t,a,a,830|5\nu,a,a,1.620\n").replace(",", "\t").replace("|", ","),
+        "t.tsv:3: wall_ms: '1.620' may be a whole number",
+    ),
     "empty": ("t.csv", "", "has no task"),
 }
 

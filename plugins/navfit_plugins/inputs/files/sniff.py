@@ -58,8 +58,8 @@ def _is_json_lines(path: Path, source: Source) -> bool:
     found: list[bytes] = []
     try:
         found.extend(islice(filter(None, map(bytes.strip, lines)), 2))
-    except InputError:  # a first line past the limit on a record may hold many
-        return bool(found)
+    except InputError:  # a line past the limit on a record may hold many, so the first decides
+        found.append(b"?" if found else b"")
     first, second, *_ = [*found, b"", b""]
     try:
         return bool(second) and isinstance(msgspec.json.decode(first), dict)

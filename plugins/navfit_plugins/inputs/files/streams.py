@@ -76,7 +76,7 @@ def peek(path: Path, source: Source) -> str:
 
 def _encoding(head: bytes, source: Source) -> str:
     """A byte-order mark outranks `encoding`, which is one key for all of a suite's files."""
-    sniffed = sniff_encoding(head[:4]).replace("cp1252", "utf-8")  # only a sheet may be that
+    sniffed = sniff_encoding(head[:4])
     marked = sniffed in ("utf-8-sig", "utf-16", "utf-32")
     return sniffed if marked or not source.encoding else codecs.lookup(source.encoding).name
 

@@ -45,7 +45,8 @@ def sheet_lines(chunk: Chunk, source: Source, notes: Notes) -> list[str]:
     try:
         return [line.removeprefix(_BOM).decode() for line in lines]
     except UnicodeDecodeError:
-        if source.encoding or _UTF8_LETTER.search(data) or sniff_encoding(data) != "cp1252":
+        mixed = _UTF8_LETTER.search(data)
+        if source.encoding or mixed or sniff_encoding(data, "cp1252") != "cp1252":
             decoded(data, first)  # raises, and names the line
     warning = (
         f"{Origin(first.file)} is not UTF-8 and was read as Windows-1252; "

@@ -121,8 +121,9 @@ def _swallows_rows(cells: Sequence[str], header: _Header) -> bool:
     # In prose a space follows a comma. Between cells it does only if it does in the header.
     between = re.escape(header.delimiter) + ("" if header.spaced else "(?! )")
     for index, cell in enumerate(cells):
-        lines = [line for line in re.split("[\r\n]", cell) if line.strip()]
-        if len(lines) < 2:
+        if header.delimiter not in cell:
+            continue
+        if len(lines := [line for line in re.split("[\r\n]", cell) if line.strip()]) < 2:
             continue
         if header.delimiter == "\t" and cell.count("\t") >= max(len(cells) - 1, 1):
             return True
@@ -132,5 +133,5 @@ def _swallows_rows(cells: Sequence[str], header: _Header) -> bool:
         # A row may leave out its last cell. A cell that holds quotes was quoted on purpose.
         fewest = max(gaps - 1, 2) if gaps > 1 else 1
         if '"' not in cell and all(count >= fewest for count in counts) and counts[-1] <= gaps:
-            return header.delimiter in cell
+            return True
     return False

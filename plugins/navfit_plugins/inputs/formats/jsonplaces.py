@@ -33,17 +33,17 @@ class Locator:
         return self.line_at(position)
 
     def duplicate(self) -> tuple[str, int]:
-        """The first key that a table has twice, and the line of its second use."""
-        tables: list[set[str]] = []
+        """The first key that an object has twice, and the line of its second use."""
+        objects: list[set[str]] = []
         for token in re.finditer(r'[{}]|("(?:[^"\\]++|\\.)*+")(\s*:)?', self.text):
             if token[0] == "{":
-                tables.append(set())
+                objects.append(set())
             elif token[0] == "}":
-                tables.pop()
+                objects.pop()
             elif token[2]:
-                if (key := json.loads(token[1])) in tables[-1]:
+                if (key := json.loads(token[1])) in objects[-1]:
                     return key, self.line_at(token.start())
-                tables[-1].add(key)
+                objects[-1].add(key)
         return "", self.first_line
 
     def _members(self, position: int) -> Iterator[tuple[str | int, int]]:

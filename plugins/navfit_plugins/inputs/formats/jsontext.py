@@ -136,7 +136,8 @@ def _is_too_deep(written: bytes, values: list[Any], longest: int, depth: int) ->
         folded = np.frombuffer(written, np.uint8) | 0x20  # makes "[" a "{", and "]" a "}"
         opens = np.flatnonzero(folded == ord("{"))
         opens = opens[(folded[opens - 2] != ord("}")) | (opens < 3)]  # a sibling lies no deeper
-        gaps = opens[depth:] - opens[: max(len(opens) - depth, 0)]
+        inner = max(depth - 1, 0)  # a row's own bracket may be a sibling's
+        gaps = opens[inner:] - opens[: max(len(opens) - inner, 0)]
         suspect = bool(len(gaps)) and gaps.min() < 4 * longest
     return suspect and depth_of(values, depth + 1) > depth + 1
 

@@ -16,7 +16,7 @@ from navfit_plugins.inputs.files.limits import (
     too_large_to_hold,
 )
 from navfit_plugins.inputs.files.sniff import Format, format_of
-from navfit_plugins.inputs.files.streams import decoded, utf8_blocks
+from navfit_plugins.inputs.files.streams import decoded, is_plain, utf8_blocks
 from navfit_plugins.inputs.formats.jsontext import Record, json_values
 from navfit_plugins.inputs.formats.pieces import JsonLines, Piece, in_pieces, in_turn
 from navfit_plugins.inputs.mapping.layout import INFERRED, Layout
@@ -30,7 +30,8 @@ def read_document(path: Path, source: Source) -> Record:
     kind, origin = format_of(path, source), Origin(str(path))
     is_json = kind in ("json", "jsonl")
     most = document_bytes(source) if is_json else record_bytes(source)
-    if len(data := _start_of(path, source, most)) > most:
+    plainly_larger = path.is_file() and path.stat().st_size > most and is_plain(path, source)
+    if plainly_larger or len(data := _start_of(path, source, most)) > most:
         raise too_large_to_hold(origin, source) if is_json else too_large(origin, source)
     values = list(islice(_documents(decoded(data, origin), origin, source, kind), 2))
     if not values:

@@ -37,7 +37,7 @@ class _Node:
     height: int = 0
     members: dict[str | int, "_Node"] = attrs.Factory(dict)
     key: "_Node | None" = None
-    """In an open table, the key whose value comes next."""
+    """In an open mapping, the key whose value comes next."""
 
     def line_of(self, steps: tuple[str | int, ...]) -> int:
         node = self
@@ -140,12 +140,12 @@ def _add(parent: _Node, node: _Node, origin: Origin) -> None:
 
 
 def _merged(node: _Node, origin: Origin) -> _Node:
-    """Applies `<<: *defaults`. The table's own keys win, then the earlier of several."""
+    """Applies `<<: *defaults`. The mapping's own keys win, then the earlier of several."""
     if isinstance(node.value, dict) and _MERGE in node.value:
         bases = node.value.pop(_MERGE)
         for base in bases if isinstance(bases, list) else [bases]:
             if not isinstance(base, dict):
                 place = origin._replace(line=node.members[_MERGE].line)
-                raise place.error("expected a table to merge", _MERGE)
+                raise place.error("expected a mapping to merge", _MERGE)
             node.value = base | node.value
     return node

@@ -172,3 +172,23 @@ def as_number(text: str, decimal: str | None, delimiter: str) -> str | float:
         if _WITH_MARK[mark].fullmatch(plain):
             return plain.replace("," if mark == "." else ".", "").replace(",", ".")
     return text
+
+
+def against_the_rest(texts: list[str], delimiter: str) -> tuple[int, str] | None:
+    """A number whose mark would be taken as decimal, though another in its column shows otherwise.
+
+    Gives its index and the problem.
+    """
+    assumed, other = (",", ".") if delimiter == ";" else (".", ",")
+    if other not in "".join(texts):
+        return None
+    shows_other = re.compile(rf"[+-]?\d+[{other}](\d\d?|\d{{4,}})")
+    if (shown := next(filter(shows_other.fullmatch, texts), None)) is not None:
+        for index, text in enumerate(texts):
+            if assumed in text and _EITHER.fullmatch(text):
+                remedy = 'in the suite, set decimal = "." or decimal = ","'
+                return (
+                    index,
+                    f"{text!r} may be a whole number, since its column has {shown!r}; {remedy}",
+                )
+    return None

@@ -18,6 +18,7 @@ from navfit_plugins.inputs.mapping.layout import Layout
 from navfit_plugins.inputs.mapping.shapes import shaped
 
 _FAILURES = ("error", "timed_out")
+_NOTHING = ("false", "0", "[]", "{}", "none", "null")
 _FLOAT_ID = re.compile(r"\d+\.0")
 
 
@@ -124,7 +125,8 @@ def strays(row: Data, fields: FieldMap) -> list[str]:
     if any(side.takes_any_key for side in fields.sides):
         return unknown
     names = {name for side in fields.sides for name in side.fields}
-    return [key for key in unknown if _nearest(key, names) or _shortens(key, names - row.keys())]
+    lacking = names - row.keys()
+    return [key for key in unknown if _nearest(key, names) or _shortens(key, lacking)]
 
 
 def _nearest(key: str, names: Collection[str]) -> str | None:
@@ -182,7 +184,7 @@ def _enclosed(rows: Sequence[Data], key: str) -> list[Any]:
 
 
 def _says_something(value: Any) -> bool:
-    return bool(value) and not (type(value) is str and value.lower() in ("false", "0", "[]"))
+    return bool(value) and not (type(value) is str and value.lower() in _NOTHING)
 
 
 def _with_meta(own: Any, names: Iterable[str], values: Iterable[Any]) -> Any:

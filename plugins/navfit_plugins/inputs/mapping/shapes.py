@@ -11,7 +11,13 @@ import attrs
 
 from navfit_core import InputError
 from navfit_core.kit import ABSENT, Origin, keys_of, refuse_placeholder
-from navfit_plugins.inputs.mapping.cells import as_data, as_list, as_number, json_lists
+from navfit_plugins.inputs.mapping.cells import (
+    against_the_rest,
+    as_data,
+    as_list,
+    as_number,
+    json_lists,
+)
 from navfit_plugins.inputs.mapping.layout import Layout
 
 Shape = Literal["list", "object", "number", "flag", "plain"]
@@ -57,6 +63,9 @@ def shaped(
         shape = shapes.get(name, "plain")
         if (shape != "list" and not delimiter) or str not in (types := set(map(type, column))):
             continue
+        undecided = shape == "number" and types == {str} and layout.decimal is None
+        if undecided and (found := against_the_rest(column, delimiter or ",")):
+            problems.append(origins[found[0]].fault(found[1], name))
         read = _text_reader(shape, layout, delimiter)
         try:
             if types == {str}:
@@ -66,7 +75,8 @@ def shaped(
         except ValueError:
             for value, origin in zip(column, origins, strict=True):
                 try:
-                    read(value) if type(value) is str else None
+                    if type(value) is str:
+                        read(value)
                 except ValueError as error:
                     problems.append(origin.fault(str(error), name))
     if problems:
