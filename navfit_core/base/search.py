@@ -9,6 +9,8 @@ _WORD = 4
 _SHORTEST = 2 * _WORD - 1
 """Wherever so long a needle stands, one of its first words is on a word's boundary."""
 _BITS = 16
+_FEW_BYTES = 2048
+"""In less, a search for each needle is over before numpy has begun."""
 
 
 class Needles:
@@ -17,7 +19,8 @@ class Needles:
     def __init__(self, needles: Iterable[bytes]) -> None:
         self._by_pair: dict[bytes, list[bytes]] = {}
         self._by_word: dict[int, list[bytes]] = {}
-        for needle in set(needles):
+        self._all = set(needles)
+        for needle in self._all:
             if len(needle) < _SHORTEST:
                 self._by_pair.setdefault(needle[:2], []).append(needle)
                 continue
@@ -28,6 +31,8 @@ class Needles:
         self._slots[_slots_of(np.array(list(self._by_word), np.uint32))] = True
 
     def any_in(self, data: bytes) -> bool:
+        if len(data) < _FEW_BYTES:
+            return any(map(data.__contains__, self._all))
         words = np.frombuffer(data, "<u4", len(data) // _WORD)
         seen = np.unique(words[self._slots.take(_slots_of(words))]).tolist()
         likely = {needle for word in seen for needle in self._by_word.get(word, ())}

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import compress, count, repeat
 from numbers import Real
-from operator import attrgetter, is_not
+from operator import is_not
 from typing import Any
 
 import attrs
@@ -12,7 +12,7 @@ import msgspec
 
 from navfit_core.base.errors import NavfitError, shown_value
 from navfit_core.engine.score import Column, score
-from navfit_core.model.records import Policy
+from navfit_core.model.records import Policy, Scorer
 from navfit_core.model.trial import Axis, Batch, Finding, Trial
 from navfit_core.plugins.options import Bound
 from navfit_core.plugins.rubric import Rubric
@@ -77,20 +77,22 @@ def judge(batch: Batch, rubric: Rubric) -> Judged:
                     judged.add(index, NO_PACKET, "sufficiency", absent)
                     latency[index] = UNAVAILABLE
     untimed = set(answered)
-    for number, policy in enumerate(rubric.policies if present else ()):
-        name, axis = policy.record.name, policy.record.axis
-        indices, asked = answered, present
-        if policy.record.applies:
-            with policy.plugin.blamed(str(policy)):
-                indices = list(compress(answered, map(policy.record.applies, present)))
-            asked = [trials[index] for index in indices]
-        results = _results(policy, asked, rubric)
-        for at in compress(count(), map(is_not, results, repeat(None))):
-            results[at] = _findings(results[at], policy)
-            for finding in results[at]:
-                judged.add(indices[at], name, axis, finding)
-        _revise(judged, policy.record.replaces or name, indices, results, rubric)
-        if axis == "latency" and number >= len(family.guards):
+    for step in rubric.steps if present else ():
+        record, indices, asked = step.policy.record, answered, present
+        if record.applies:
+            applying = _each(record.applies, present, step.policy)
+            if not all(applying):
+                indices = list(compress(answered, applying))
+                asked = [trials[index] for index in indices]
+        results = _each(step.call, asked, step.policy)
+        if any(map(is_not, results, repeat(None))):
+            for at in compress(count(), map(is_not, results, repeat(None))):
+                results[at] = _findings(results[at], step.policy)
+                for finding in results[at]:
+                    judged.add(indices[at], record.name, record.axis, finding)
+        for scorer in step.followers:
+            _revise(judged, scorer, indices, results)
+        if step.judges_time:
             untimed.difference_update(indices)
     for index in untimed:
         latency[index] = max(latency[index], UNAVAILABLE)
@@ -98,26 +100,26 @@ def judge(batch: Batch, rubric: Rubric) -> Judged:
 
 
 def _revise(
-    judged: Judged, policy: str, indices: Sequence[int], results: Sequence[Any], rubric: Rubric
+    judged: Judged, scorer: Bound[Scorer], indices: Sequence[int], results: Sequence[Any]
 ) -> None:
-    """Gives the measures that follow this policy their values."""
-    for scorer in rubric.scorers:
-        follows = scorer.record.follows
-        if follows is None or follows.policy != policy:
-            continue
+    """Gives a measure that follows a policy its values."""
+    follows = scorer.record.follows
+    assert follows
+    try:
+        column = judged.measures[follows.measure]
+        for index, findings in zip(indices, results, strict=True):
+            if column[index] is not None:
+                trial = judged.trials[index]
+                column[index] = follows.value(trial, findings or ())
+                trial.measures[follows.measure] = column[index]
+    except (Exception, SystemExit):
         with scorer.plugin.blamed(str(scorer)):
-            column = judged.measures[follows.measure]
-            for index, findings in zip(indices, results, strict=True):
-                if column[index] is not None:
-                    trial = judged.trials[index]
-                    column[index] = follows.value(trial, findings or ())
-                    trial.measures[follows.measure] = column[index]
+            raise
 
 
-def _results(policy: Bound[Policy], trials: Sequence[Trial], rubric: Rubric) -> list[Any]:
-    call = policy.call
-    for need in reversed(policy.record.needs):
-        call = _needing(need, call, policy.record.name, rubric)
+def _each(
+    call: Callable[[Trial], Any], trials: Sequence[Trial], policy: Bound[Policy]
+) -> list[Any]:
     results: list[Any] = []
     try:
         results += map(call, trials)
@@ -131,19 +133,6 @@ def _results(policy: Bound[Policy], trials: Sequence[Trial], rubric: Rubric) -> 
         problem = f"raised {type(error).__name__}: {error}, on {where}"
         raise policy.plugin.error(str(policy), problem) from error
     return results
-
-
-def _needing(need: str, call: Callable[[Trial], Any], policy: str, rubric: Rubric) -> Any:
-    lacking = Finding(
-        f"no_{need}", f"{policy} needs {need}, which is missing", status="unavailable"
-    )
-    if hasattr(rubric.family.packet, need) or need in attrs.fields_dict(rubric.family.packet):
-        value: Callable[[Trial], Any] = attrgetter(f"packet.{need}")
-    elif hasattr(rubric.family.task, need) or need in attrs.fields_dict(rubric.family.task):
-        value = attrgetter(f"task.{need}")
-    else:
-        return lambda trial: lacking if trial.measures.get(need) is None else call(trial)
-    return lambda trial: lacking if value(trial) in (None, "") else call(trial)
 
 
 def _findings(result: object, policy: Bound[Policy]) -> Sequence[Finding]:

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -15,45 +17,48 @@ from navfit_core.plugins.rubric import RESERVED, Rubric
 Column = list[float | None]
 
 _PLAIN = {int, float, type(None)}
+_SEQUENCES = (list, tuple, np.ndarray)
+_is_reserved = lru_cache(maxsize=1024)(RESERVED.fullmatch)
 
 
 def score(batch: Batch, rubric: Rubric) -> dict[str, Column]:
     """Fills in each trial's measures. Returns the numeric columns, which are the reported ones."""
     batch.settings = settings = rubric.settings
+    count = len(batch.trials)
     columns: dict[str, Any] = {}
     numeric = {}
     for scorer in rubric.scorers:
-        with scorer.plugin.blamed(str(scorer)):
+        try:
             result = scorer.call(batch)
-        if not isinstance(result, Mapping):
+        except (Exception, SystemExit):
+            with scorer.plugin.blamed(str(scorer)):
+                raise
+        if type(result) is not dict and not isinstance(result, Mapping):
             raise scorer.plugin.error(
                 str(scorer), f"returned {shown_value(result)}, not a dict of columns"
             )
         for name, column in result.items():
-            if not isinstance(name, str) or name in columns or RESERVED.fullmatch(name):
+            if not isinstance(name, str) or name in columns or _is_reserved(name):
                 raise scorer.plugin.error(
                     str(scorer), f"may not name a column {name!r}: it is taken"
                 )
-            if not isinstance(column, list | tuple | np.ndarray) or len(column) != len(
-                batch.trials
-            ):
+            if not isinstance(column, _SEQUENCES) or len(column) != count:
                 problem = f"must give {name!r} as a list with one value for each trial"
                 raise scorer.plugin.error(str(scorer), problem)
             if name not in scorer.record.evidence:
                 column = numeric[name] = _numbers(column, name, scorer)
             columns[name] = column
-    names = list(columns)
-    rows = zip(*columns.values(), strict=True) if names else [()] * len(batch.trials)
-    for trial, values in zip(batch.trials, rows, strict=True):
-        trial.measures = dict(zip(names, values))  # noqa: B905 (strict= doubles this line's cost)
-        trial.settings = settings
+    rows = zip(*columns.values(), strict=True) if columns else repeat((), count)
+    measures = map(dict, map(zip, repeat(tuple(columns)), rows))
+    for trial, own in zip(batch.trials, measures, strict=True):
+        trial.measures, trial.settings = own, settings
     return numeric
 
 
 def _numbers(column: Any, name: str, scorer: Bound[Scorer]) -> Column:
     """Plain numbers, with None for NaN."""
     values: list[Any] = column.tolist() if isinstance(column, np.ndarray) else list(column)
-    if not set(map(type, values)) <= _PLAIN:
+    if not _PLAIN.issuperset(map(type, values)):
         values = [value.item() if isinstance(value, np.generic) else value for value in values]
         values = [int(value) if isinstance(value, bool) else value for value in values]
         if strays := [value for value in values if type(value) not in _PLAIN]:

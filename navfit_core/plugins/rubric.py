@@ -1,8 +1,9 @@
 """How a suite is scored: its family, settings, scorers and policies, resolved from the config."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from navfit_core.base.structure import anchor_paths, keys_of, path_fields, struc
 from navfit_core.model.family import Family
 from navfit_core.model.records import Loader, Policy, Scorer
 from navfit_core.model.report import Scoring
-from navfit_core.model.trial import Figure
+from navfit_core.model.trial import Figure, Finding, Trial
 from navfit_core.plugins.config import SuiteConfig, Use
 from navfit_core.plugins.options import Bound, bind
 from navfit_core.plugins.registry import Offer, Plugin, Registry
@@ -24,6 +25,18 @@ RESERVED = re.compile(
     r"|(sufficiency|debt)_.*|latency_(status|.*_count)"
 )
 """The names that the core itself puts in a row or a summary."""
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Step:
+    """A policy, ready to run."""
+
+    policy: Bound[Policy]
+    call: Callable[[Trial], Any]
+    """It finds the trial unavailable where the policy's `needs` are missing."""
+    followers: list[Bound[Scorer]]
+    """The scorers with a measure that follows its findings."""
+    judges_time: bool
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -77,6 +90,23 @@ class Rubric:
         )
 
     @cached_property
+    def steps(self) -> list[Step]:
+        steps = []
+        for number, policy in enumerate(self.policies):
+            record, call = policy.record, policy.call
+            for need in reversed(record.needs):
+                call = _needing(need, call, record.name, self.family)
+            name = record.replaces or record.name
+            followers = [
+                scorer
+                for scorer in self.scorers
+                if scorer.record.follows and scorer.record.follows.policy == name
+            ]
+            timed = record.axis == "latency" and number >= len(self.family.guards)
+            steps.append(Step(policy=policy, call=call, followers=followers, judges_time=timed))
+        return steps
+
+    @cached_property
     def timings(self) -> frozenset[str]:
         """The measures on the latency axis."""
         declared = (figure for scorer in self.scorers for figure in scorer.record.figures)
@@ -86,6 +116,19 @@ class Rubric:
     def described_as(self) -> dict[str, str]:
         """Each policy under the name that `Family.describe` knows it by."""
         return {p.record.name: p.record.replaces or p.record.name for p in self.policies}
+
+
+def _needing(need: str, call: Callable[[Trial], Any], policy: str, family: Family) -> Any:
+    lacking = Finding(
+        f"no_{need}", f"{policy} needs {need}, which is missing", status="unavailable"
+    )
+    if hasattr(family.packet, need) or need in attrs.fields_dict(family.packet):
+        value: Callable[[Trial], Any] = attrgetter(f"packet.{need}")
+    elif hasattr(family.task, need) or need in attrs.fields_dict(family.task):
+        value = attrgetter(f"task.{need}")
+    else:
+        return lambda trial: lacking if trial.measures.get(need) is None else call(trial)
+    return lambda trial: lacking if value(trial) in (None, "") else call(trial)
 
 
 def read_settings(suite: SuiteConfig, family: Family, folder: Path) -> Any:

@@ -24,8 +24,8 @@ def hide_in_batch(
     findings, worst = list(results.findings), dict(results.worst_rows)
     if secrets.may_be_in(rows):
         rows = _hidden_lines(rows.splitlines(), 0, findings, secrets, family)
-    for index, line in worst.items():
-        if secrets.may_be_in(line):
+    if secrets.may_be_in(b"".join(worst.values())):
+        for index, line in worst.items():
             worst[index] = msgspec.json.encode(_hidden_row(line, secrets, family))
     labels = _hidden_labels(results, secrets, family)
     return attrs.evolve(results, findings=findings, worst_rows=worst, labels=labels), rows

@@ -63,7 +63,10 @@ def without_echo(text: str, prompt: str) -> str:
 
 def plain(text: str) -> str:
     """Case-folded and singly spaced."""
-    return " ".join(folded(text).split())
+    text = folded(text)
+    if text.isprintable() and "  " not in text:  # so it has no other white space
+        return text.strip()
+    return " ".join(text.split())
 
 
 def _unjoined(text: str) -> str:
@@ -82,12 +85,24 @@ def absent_terms(
             return [term for term in sought if not has_word(text, view(term))]
         return [term for term in sought if view(term) not in text]
 
-    absent = lacking(terms, plain)
-    return lacking(absent, _unjoined) if absent and whole else absent
+    # Most absent terms are nowhere in the text at all, which is quick to see.
+    everything = folded(" ".join([*prose, *ids]))
+    sought = [term for term in terms if _first_word(term) in everything]
+    absent = lacking(sought, plain) if sought else []
+    if absent and whole:
+        absent = lacking(absent, _unjoined)
+    return [term for term in terms if term in absent or term not in sought]
+
+
+@lru_cache(maxsize=1 << 12)
+def _first_word(term: str) -> str:
+    return _unjoined(term).partition(" ")[0]
 
 
 def has_word(text: str, word: str) -> bool:
     """The word or its plural is in the text, and not only as a fragment of a longer one."""
+    if f" {word} " in text:
+        return True
     at = text.find(word)
     while at >= 0:
         end = at + len(word)
