@@ -35,6 +35,7 @@ _SHAPES = re.compile(
 )
 _SHAPE_MARKS = ["Bearer ", "uthorization: ", "github_pat_", "sk-ant-", "sk-proj-"]
 _SHAPE_MARKS += [f"gh{kind}_" for kind in "pousr"]
+_ANY_SHAPE_MARK = re.compile("|".join([*_SHAPE_MARKS, "://"]))
 _URL_MARK = Needles([b"://"])
 _URL_PASSWORD = re.compile(rb'://[^\s/:@"]*+:[^\s/"]+@')
 
@@ -91,7 +92,7 @@ class Secrets:
 
     def may_be_in(self, encoded: bytes) -> bool:
         """A quick search of JSON. Where it is false, `hide` would change nothing."""
-        if self._needles.any_in(encoded):
+        if self._needles.any_in(encoded) or any(word.search(encoded) for word in self._words):
             return True
         return self._by_shape and _URL_MARK.any_in(encoded) and bool(_URL_PASSWORD.search(encoded))
 
@@ -107,17 +108,31 @@ class Secrets:
         yield from self.places_in(lines[half:], first + half)
 
     @cached_property
-    def _needles(self) -> Needles:
+    def _heads(self) -> list[str]:
         heads = [spelling[:_HEAD] for spelling in self._names]
-        if self._by_shape:
-            heads += _SHAPE_MARKS
-        in_json = (json.dumps(head, ensure_ascii=False)[1:-1] for head in heads)
-        return Needles(head.encode(errors="replace") for head in in_json)
+        return heads + _SHAPE_MARKS if self._by_shape else heads
+
+    @cached_property
+    def _any_head(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(re.escape, sorted({*self._heads, "://"}))))
+
+    @cached_property
+    def _needles(self) -> Needles:
+        return Needles(_in_json(head) for head in self._heads if not self._is_word(head))
+
+    @cached_property
+    def _words(self) -> list[re.Pattern[bytes]]:
+        """A word may be part of every id, where it is no reason for a closer look."""
+        words = (re.escape(_in_json(head)) for head in self._heads if self._is_word(head))
+        return [re.compile(rb"%s(?<![/_-]%s)(?![\w/-]|\.\w)" % (word, word)) for word in words]
+
+    def _is_word(self, head: str) -> bool:
+        return head in self._names and bool(_WORD.fullmatch(head))
 
     def hide(self, value: Any, keep: Collection[str] = ()) -> Any:
         """Text, or a JSON value, without the secrets. The names in `keep` stay whole."""
         if isinstance(value, str):
-            return self._hide_text(value, keep)
+            return self._hide_text(value, keep) if self._any_head.search(value) else value
         if isinstance(value, list | tuple):
             return [self.hide(item, keep) for item in value]
         if isinstance(value, dict):
@@ -156,7 +171,7 @@ class Secrets:
                 joined = _JOINED_BEFORE.match(text, start) or _JOINED_AFTER.match(text, end)
                 if not (joined and _WORD.fullmatch(spelling)):
                     yield _Span(start, end, f"${{{name}}}")
-        if self._by_shape:
+        if self._by_shape and _ANY_SHAPE_MARK.search(text):
             for hit in _SHAPES.finditer(text):
                 yield _Span(*hit.span(hit.lastindex or 0), UNNAMED)
 
@@ -184,6 +199,10 @@ def _may_hide(hidden: str, plain: str) -> bool:
         return False
     parts = map(re.escape, REFERENCE.split(hidden)[::2])
     return bool(re.fullmatch(".+?".join(parts), plain, re.DOTALL))
+
+
+def _in_json(text: str) -> bytes:
+    return json.dumps(text, ensure_ascii=False)[1:-1].encode(errors="replace")
 
 
 def _places(part: str, text: str) -> Iterator[int]:

@@ -3,7 +3,10 @@ import json
 from pathlib import Path
 from urllib.parse import quote
 
+import msgspec
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from navfit_core.base.secrets import Secrets
 
@@ -139,3 +142,13 @@ def test_a_new_address_is_a_new_router_and_a_new_token_is_not(
     monkeypatch.setenv(name, "second-value")
     navfit("explain", "a")
     assert calls() == asked
+
+
+PIECES = ["postgres", SECRET, "ghp_" + "a" * 30, "://u:pw@", *"/-_. é\n\"x"]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=5).map("".join))
+def test_the_quick_search_misses_nothing_that_would_be_hidden(text):
+    secrets = Secrets.of({"password": "postgres", "token": SECRET})
+    assert secrets.hide(text) == text or secrets.may_be_in(msgspec.json.encode([text]))
