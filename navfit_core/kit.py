@@ -2,7 +2,15 @@
 
 from navfit_core.base.bulk import ABSENT, columns_of, rows_of, structure_columns
 from navfit_core.base.console import without_commands
-from navfit_core.base.errors import Faults, Origin, choices, import_extra, shown_path, shown_value
+from navfit_core.base.errors import (
+    Faults,
+    Origin,
+    choices,
+    import_extra,
+    shown_path,
+    shown_value,
+    without_secrets,
+)
 from navfit_core.base.files import atomic_write, file_digest, is_stream, json_digest
 from navfit_core.base.git import git_state
 from navfit_core.base.jit import Kernel
@@ -90,4 +98,5 @@ __all__ = [
     "structure",
     "structure_columns",
     "without_commands",
+    "without_secrets",
 ]

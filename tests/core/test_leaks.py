@@ -168,6 +168,13 @@ def test_a_report_that_was_written_in_the_clear_is_not_repeated(navfit, write, m
     assert navfit("compare", "old.json", "new.json").status == 0
 
 
+def test_init_shows_its_first_task_without_secrets(navfit, write, monkeypatch):
+    monkeypatch.setenv("DB_PASS", f"{MARK}-pass")
+    write("rows.jsonl", [{"id": "1", "gold": ["a"], "hits": ["a", f"{MARK}-pass"]}])
+    shown = navfit("init", "rows.jsonl").out
+    assert "${DB_PASS}" in shown and MARK not in shown
+
+
 POLICY = """
 from navfit_core import Finding, Policy, hookimpl
 

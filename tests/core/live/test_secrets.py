@@ -144,7 +144,7 @@ def test_a_new_address_is_a_new_router_and_a_new_token_is_not(
     assert calls() == asked
 
 
-PIECES = ["postgres", SECRET, "ghp_" + "a" * 30, "://u:pw@", *"/-_. é\n\"x"]
+PIECES = ["postgres", SECRET, "ghp_" + "a" * 30, "://u:pw@", *'/-_. é\n"x']
 
 
 @settings(max_examples=300)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from navfit_core import InputError
-from navfit_core.kit import atomic_write, printable
+from navfit_core.kit import atomic_write, printable, without_secrets
 
 _CONFIG = Path("navfit.toml")
 _EXAMPLES = {
@@ -91,7 +91,7 @@ def command(
     click.echo(printable(f"The first task of {suites[0]['name']}, as navfit reads it:"))
     click.echo()
     for label, value in described(trials[0]):
-        click.echo(printable(f"    {label:<13} {value}"))
+        click.echo(printable(without_secrets(f"    {label:<13} {value}")))
     click.echo("\nIf that is right, run: navfit run")
     if len(rivals := [suite["name"] for suite in suites if suite["name"] != "cases"]) > 1:
         click.echo(printable(f"To compare two: navfit compare {shlex.join(rivals[:2])}"))
