@@ -5,8 +5,10 @@ The values pass the same readers as in `structure`, which words any problem.
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import repeat
+from operator import itemgetter
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
@@ -29,6 +31,9 @@ ABSENT: Any = Absent()
 
 def columns_of(rows: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
     keys = dict.fromkeys(rows[0]) if rows else {}
+    if set(map(len, rows)) == {len(keys)}:
+        with suppress(KeyError):
+            return {key: list(map(itemgetter(key), rows)) for key in keys}
     keys |= dict.fromkeys(set[str]().union(*rows) - keys.keys())
     return {key: list(map(dict.get, rows, repeat(key), repeat(ABSENT))) for key in keys}
 
@@ -123,6 +128,8 @@ def _read_column(column: Sequence[Any], field: _Field) -> Iterable[Any]:
         return column
     if types == {list} and read is read_ids and _are_plain_ids(column):
         return map(tuple, column)
+    if types == {int} and len(distinct := set(column)) * 2 < len(column):  # such as a budget
+        return map({number: read(number, hint) for number in distinct}.__getitem__, column)
     return list(map(read, column, repeat(hint)))
 
 

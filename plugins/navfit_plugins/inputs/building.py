@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import partial
-from itertools import compress
-from operator import itemgetter
+from itertools import compress, repeat
+from operator import contains, itemgetter
 from typing import Any, TypeVar
 
 from navfit_core import InputError, Trial
@@ -22,7 +22,7 @@ from navfit_core.kit import (
 )
 from navfit_plugins.inputs.formats.jsontext import Record
 from navfit_plugins.inputs.formats.pieces import in_pieces
-from navfit_plugins.inputs.mapping.cells import Cells
+from navfit_plugins.inputs.mapping.cells import Cells, TableRow
 from navfit_plugins.inputs.mapping.fields import FieldMap, table
 from navfit_plugins.inputs.mapping.flat import Flat
 from navfit_plugins.inputs.mapping.longform import single, singles
@@ -123,7 +123,7 @@ def identified_packets(
 
 def trials(rows: Sequence[Any], origins: Sequence[Origin], reader: RowReader) -> list[Trial]:
     """From rows that hold both sides."""
-    paired = [reader.fields.strict and _may_be_pair(row) for row in rows]
+    paired = _are_pairs(rows) if reader.fields.strict else [False]
     if all(paired):
         return _paired_trials(rows, origins, reader.source)
     if any(paired):
@@ -146,8 +146,10 @@ def trials(rows: Sequence[Any], origins: Sequence[Origin], reader: RowReader) ->
     return list(map(Trial, made, packets, origins))
 
 
-def _may_be_pair(row: Any) -> bool:
-    return isinstance(row, dict) and "task" in row and type(row) is not Cells
+def _are_pairs(rows: Sequence[Any]) -> list[bool]:
+    if {dict, TableRow, Mapped}.issuperset(map(type, rows)):
+        return list(map(contains, rows, repeat("task")))
+    return [isinstance(row, dict) and type(row) is not Cells and "task" in row for row in rows]
 
 
 def _is_answer(key: str, fields: FieldMap) -> bool:
