@@ -188,5 +188,4 @@ def write_accepted(path: Path, suites: Iterable[Accepted]) -> None:
         file.write(msgspec.json.encode({"navfit": _MARK, "format": BASELINE_FORMAT}) + b"\n")
         file.writelines(each.line + b"\n" for each in ordered)
         for each in ordered:
-            for _, lines in each.tasks.chunks():
-                file.write(b"\n".join([*lines, b""]))
+            file.writelines(block for _, block in each.tasks.blocks())

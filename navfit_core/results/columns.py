@@ -114,9 +114,9 @@ class Results(Sequence[TaskResult]):
         return f"<{len(self):,} tasks>"
 
     def __iter__(self) -> Iterator[TaskResult]:
-        for start, lines in self.chunks():
-            for index, line in enumerate(lines, start):
-                yield self._result(index, line)
+        for indices, block in self.blocks():
+            for index, row in zip(indices, _decoder.decode_lines(block), strict=True):
+                yield self._result(index, row)
 
     @overload
     def __getitem__(self, index: int | str) -> TaskResult: ...
@@ -130,19 +130,20 @@ class Results(Sequence[TaskResult]):
                 raise KeyError(index)
             return self[self.ids.index(index)]
         index = range(len(self))[index]
-        return self._result(index, self.worst_rows.get(index) or self._spool().line(index))
+        line = self.worst_rows.get(index) or self._spool().line(index)
+        return self._result(index, _decoder.decode(line))
 
-    def chunks(self) -> Iterator[tuple[int, list[bytes]]]:
-        """The encoded rows, some at a time, with the index of the first."""
-        return self._spool().chunks() if len(self) else iter(())
+    def blocks(self) -> Iterator[tuple[range, bytes]]:
+        """The rows as JSON Lines, some at a time, with their indices."""
+        return self._spool().blocks() if len(self) else iter(())
 
     def _spool(self) -> Spool:
         if self.rows is None:
             raise NavfitError("this run kept no rows; a sink that reads them sets needs_tasks")
         return self.rows
 
-    def _result(self, index: int, line: bytes) -> TaskResult:
-        result = TaskResult(_decoder.decode(line))
+    def _result(self, index: int, row: dict[str, Any]) -> TaskResult:
+        result = TaskResult(row)
         if self.accepted:
             result.update(result.pop("measures", {}) | result)
             for finding in result.setdefault("findings", []):

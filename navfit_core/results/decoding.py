@@ -62,10 +62,12 @@ def decoded(
     else:
         fields += numbers
     kind = msgspec.defstruct("Row", fields, bases=(StoredRow,), rename=names, kw_only=True)
-    decode = msgspec.json.Decoder(kind).decode
+    decode = msgspec.json.Decoder(kind).decode_lines
     parts, flags = [], []
-    for _, lines in spool.chunks():
-        rows: list[Any] = list(map(decode, lines))
+    for indices, block in spool.blocks():
+        rows: list[Any] = decode(block)
+        if len(rows) != len(indices):
+            raise ValueError("each row must have a line to itself")
         holders = [row.measures for row in rows] if accepted else rows
         columns = {
             name: np.array(list(map(attrgetter(field), holders)), float)

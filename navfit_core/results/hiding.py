@@ -35,10 +35,11 @@ def hide_in_stored(suite: SuiteReport, secrets: Secrets, family: Family) -> Suit
     """Whatever wrote the report may have known fewer secrets."""
     results = results_of(suite)
     rows, findings = results.rows, list(results.findings)
-    if rows and any(secrets.may_be_in(b"".join(lines)) for _, lines in rows.chunks()):
+    if rows and any(secrets.may_be_in(block) for _, block in rows.blocks()):
         spool = Spool()
-        for first, lines in rows.chunks():
-            spool.append(_hidden_lines(lines, first, findings, secrets, family), len(lines))
+        for indices, block in rows.blocks():
+            lines = _hidden_lines(block.splitlines(), indices.start, findings, secrets, family)
+            spool.append(lines, len(indices))
         rows = spool
     labels = _hidden_labels(results, secrets, family)
     groups = {

@@ -12,10 +12,12 @@ from navfit_core.model.gate import Verdict
 from navfit_core.model.report import SuiteReport, debts_of
 from navfit_core.results.columns import Results, results_of
 from navfit_core.results.findings import FAIL
+from navfit_core.results.spool import line_offsets
 
 REPORT_FORMAT = 2
 ROW_INDENT = b"    "
-_ENDINGS = (b',"fails_run":false}', b',"fails_run":true}')
+BETWEEN_ROWS = b",\n" + ROW_INDENT
+_ENDINGS = (b',"fails_run":false}\n', b',"fails_run":true}\n')
 
 
 @attrs.frozen
@@ -57,47 +59,42 @@ class Report:
         file.write(_opened(self._head(), b"") + b',\n "suites": [')
         for number, suite in enumerate(self.suites):
             file.write((b",\n  " if number else b"\n  ") + _opened(_head_of(suite), b"  "))
-            _write_list(file, b"tasks", row_lines(suite))
-            _write_list(file, b"debt", _debt_lines(suite))
+            _write_list(file, b"tasks", row_blocks(suite))
+            _write_list(file, b"debt", _debt_blocks(suite))
             file.write(b"\n  }")
         file.write(b"\n ]\n}\n")
 
 
-def row_lines(suite: SuiteReport) -> Iterator[list[bytes]]:
-    """The suite's rows as JSON, some at a time. The gate's decision is spliced into each."""
+def row_blocks(suite: SuiteReport) -> Iterator[bytes]:
+    """The suite's rows as JSON Lines, some at a time, with the gate's decision spliced in."""
     results = results_of(suite)
-    for start, lines in results.chunks():
+    for indices, block in results.blocks():
         if results.fails_run is None:
-            yield lines
+            yield block
             continue
-        flags = results.fails_run[start : start + len(lines)].tolist()
-        yield [_undecided(line) + _ENDINGS[flag] for line, flag in zip(lines, flags, strict=True)]
+        flags = results.fails_run[indices.start : indices.stop]
+        if block.endswith(_ENDINGS):  # a stored report, with the decision that it had
+            block = block.replace(_ENDINGS[0], b"}\n").replace(_ENDINGS[1], b"}\n")
+        if flags.any():
+            rows = zip(block.split(b"}\n"), flags.tolist(), strict=False)
+            yield b"".join([row + _ENDINGS[flag] for row, flag in rows])
+        else:
+            yield block.replace(b"}\n", _ENDINGS[False])
 
 
-def _undecided(line: bytes) -> bytes:
-    """A row less its closing brace, and less any decision that it was stored with."""
-    if line.endswith(_ENDINGS):
-        return line[: line.rindex(b",")]
-    return line[:-1]
-
-
-def in_debt(results: Results) -> np.ndarray:
-    return (results.sufficiency >= FAIL) | (results.latency >= FAIL)
-
-
-def _debt_lines(suite: SuiteReport) -> Iterator[list[bytes]]:
-    results, encode = results_of(suite), msgspec.json.Encoder().encode
+def _debt_blocks(suite: SuiteReport) -> Iterator[bytes]:
+    results, view = results_of(suite), suite.view
     names = ["task_id", "case_id", "sufficiency_status", "sufficiency_failure_kind"]
-    names += [
-        "latency_status",
-        *(name for each in suite.view.debt_fields.values() for name in each),
-    ]
+    names += ["latency_status", *(name for each in view.debt_fields.values() for name in each)]
     # Only these fields are decoded, which is a fifth of the work.
     decode = msgspec.json.Decoder(_typed_dict(names)).decode
-    indebted = in_debt(results)
-    for start, lines in results.chunks():
-        chosen = np.flatnonzero(indebted[start : start + len(lines)]).tolist()
-        yield [encode(debt) for at in chosen for debt in debts_of(decode(lines[at]), suite.view)]
+    indebted = (results.sufficiency >= FAIL) | (results.latency >= FAIL)
+    for indices, block in results.blocks():
+        chosen = np.flatnonzero(indebted[indices.start : indices.stop]).tolist()
+        offsets, lines = line_offsets(block).tolist(), memoryview(block)
+        rows = [decode(lines[offsets[at] : offsets[at + 1]]) for at in chosen]
+        debts = [debt for row in rows for debt in debts_of(row, view)]
+        yield msgspec.json.Encoder().encode_lines(debts)
 
 
 def _typed_dict(names: Sequence[str]) -> Any:
@@ -107,13 +104,13 @@ def _typed_dict(names: Sequence[str]) -> Any:
     return make("Fields", dict.fromkeys(names, Any), total=False)
 
 
-def _write_list(file: BinaryIO, key: bytes, chunks: Iterator[list[bytes]]) -> None:
+def _write_list(file: BinaryIO, key: bytes, blocks: Iterator[bytes]) -> None:
     file.write(b',\n   "%s": [' % key)
-    between, lead = b",\n" + ROW_INDENT, b"\n" + ROW_INDENT
-    for lines in filter(None, chunks):
+    lead = b"\n" + ROW_INDENT
+    for block in filter(None, blocks):
         file.write(lead)
-        file.write(between.join(lines))
-        lead = between
+        file.write(memoryview(block.replace(b"\n", BETWEEN_ROWS))[: -len(BETWEEN_ROWS)])
+        lead = BETWEEN_ROWS
     file.write(b"\n   ]")
 
 

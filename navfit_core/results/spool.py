@@ -3,9 +3,16 @@
 import bisect
 import tempfile
 import weakref
-from array import array
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def line_offsets(block: bytes) -> NDArray[np.intp]:
+    """Where each line starts, and where the last one ends."""
+    return np.concatenate([[0], np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1])
 
 
 class Spool:
@@ -16,7 +23,7 @@ class Spool:
         weakref.finalize(self, self._file.close)
         self._starts = [0]
         self._offsets = [0]
-        self._line_offsets: dict[int, array[int]] = {}  # of the chunks that `line` has read
+        self._line_offsets: dict[int, NDArray[np.intp]] = {}  # of the blocks that `line` has read
 
     def append(self, lines: bytes, count: int) -> None:
         self._file.seek(self._offsets[-1])
@@ -24,24 +31,22 @@ class Spool:
         self._starts.append(self._starts[-1] + count)
         self._offsets.append(self._offsets[-1] + len(lines))
 
-    def _chunk(self, number: int) -> list[bytes]:
+    def _block(self, number: int) -> bytes:
         self._file.seek(self._offsets[number])
-        return self._file.read(self._offsets[number + 1] - self._offsets[number]).split(b"\n")[:-1]
+        return self._file.read(self._offsets[number + 1] - self._offsets[number])
 
-    def chunks(self) -> Iterator[tuple[int, list[bytes]]]:
-        """Some lines at a time, with the index of the first."""
-        for number, start in enumerate(self._starts[:-1]):
-            yield start, self._chunk(number)
+    def blocks(self) -> Iterator[tuple[range, bytes]]:
+        """Some whole lines at a time, with their indices."""
+        for number, (start, end) in enumerate(pairwise(self._starts)):
+            yield range(start, end), self._block(number)
 
     def line(self, index: int) -> bytes:
         """Quick in any order, as a baseline's rows are asked for in the run's."""
         number = bisect.bisect_right(self._starts, index) - 1
         if number not in self._line_offsets:
-            sizes = (len(line) + 1 for line in self._chunk(number))
-            self._line_offsets[number] = array(
-                "q", accumulate(sizes, initial=self._offsets[number])
-            )
+            offsets = line_offsets(self._block(number)) + self._offsets[number]
+            self._line_offsets[number] = offsets
         place = index - self._starts[number]
-        start, end = self._line_offsets[number][place : place + 2]
+        start, end = self._line_offsets[number][place : place + 2].tolist()
         self._file.seek(start)
         return self._file.read(end - start - 1)

@@ -3,12 +3,13 @@
 import hashlib
 import math
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 import attrs
 import msgspec
+import numpy as np
 
 from navfit_core.base.errors import Faults, NavfitError, Origin
 from navfit_core.base.files import first_bytes, read_bytes
@@ -23,14 +24,15 @@ from navfit_core.plugins.registry import Registry
 from navfit_core.results.columns import Results, results_of
 from navfit_core.results.decoding import decoded
 from navfit_core.results.hiding import hide_in_stored
-from navfit_core.results.report import REPORT_FORMAT, ROW_INDENT, Report, tasks_digest
-from navfit_core.results.spool import Spool
+from navfit_core.results.report import BETWEEN_ROWS, REPORT_FORMAT, ROW_INDENT, Report, tasks_digest
+from navfit_core.results.spool import Spool, line_offsets
 from navfit_core.results.summary import summarise
 from navfit_core.results.versions import refuse_newer
 
 WHOLE_LIMIT = 256 << 20
 """The most bytes of a stored file that are held at once. Rows on lines of their own are not."""
 CHUNK = 1000
+_BLOCK_BYTES = 1 << 20
 _REMEDY = "the report was edited or damaged; make it again"
 _TOO_LARGE = (
     f"holds more than {WHOLE_LIMIT >> 20} MB besides rows on lines of their own; "
@@ -88,26 +90,36 @@ def read_document(path: Path) -> Document:
 def _split(file: BinaryIO, origin: Origin) -> Document:
     head, debt_lines = bytearray(), 0
     spools: list[Spool] = []
-    rows: list[bytes] = []
     in_rows = False
-    for line in iter(lambda: file.readline(WHOLE_LIMIT + 1), b""):
-        is_row = line.startswith(_ROW_START) and (in_rows or b'"tasks": [' in head[-12:])
-        if is_row and not in_rows:
-            head += b"%d" % len(spools)
-            spools.append(Spool())
-        if is_row:
-            rows.append(line[len(ROW_INDENT) :].rstrip(b",\r\n"))
-        if rows and (len(rows) == CHUNK or not is_row):
-            spools[-1].append(b"\n".join([*rows, b""]), len(rows))
-            rows.clear()
-        in_rows = is_row
-        if line.startswith(_DEBT_START):
-            debt_lines += 1
-        elif not is_row:
-            head += line
-        if len(head) > WHOLE_LIMIT or len(line) > WHOLE_LIMIT:
+    while block := file.read(_BLOCK_BYTES) + file.readline(WHOLE_LIMIT):
+        for run in _runs(block.replace(b"\r\n", b"\n") if b"\r" in block else block):
+            is_rows = run.startswith(_ROW_START) and (in_rows or b'"tasks": [' in head[-12:])
+            if is_rows and not in_rows:
+                head += b"%d" % len(spools)
+                spools.append(Spool())
+            in_rows = is_rows
+            if is_rows:
+                lines = run.strip().rstrip(b",").replace(BETWEEN_ROWS, b"\n") + b"\n"
+                spools[-1].append(lines, len(line_offsets(lines)) - 1)
+            elif run.startswith(_DEBT_START):
+                debt_lines += run.count(_DEBT_START)
+            else:
+                head += run
+        if len(head) > WHOLE_LIMIT or len(block) > WHOLE_LIMIT:
             raise origin.error(_TOO_LARGE)
     return Document(_parsed(bytes(head), origin), origin, spools, debt_lines)
+
+
+def _runs(block: bytes) -> Iterator[bytes]:
+    """Whole lines, cut where a list of rows or of debts begins or ends."""
+    offsets = line_offsets(block)
+    starts = offsets[offsets + len(_ROW_START) <= len(block)]
+    heads = np.frombuffer(block, np.uint8)[starts[:, None] + np.arange(len(_ROW_START))]
+    kinds = np.zeros(len(starts) + 1, np.int8)
+    for kind, start in enumerate((_ROW_START, _DEBT_START), 1):
+        kinds[:-1][(heads == np.frombuffer(start, np.uint8)).all(axis=1)] = kind
+    ends = np.append(offsets, len(block))[np.flatnonzero(np.diff(kinds)) + 1].tolist()
+    return (block[start:end] for start, end in pairwise([0, *ends, len(block)]) if start < end)
 
 
 def report_from(document: Document, registry: Registry) -> Report:
