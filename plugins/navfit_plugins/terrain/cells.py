@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any
 
 import attrs
@@ -77,17 +77,16 @@ def cells_in_lines(lines: Iterable[str]) -> list[Any]:
             cells.append([int(number) if _is_whole(number) else number for number in numbers])
         except ValueError:
             cells.append(line)
-    if not cells or not isinstance(cells[0], str):
-        return cells
-    names = [name.strip("\"'") for name in _SEPARATOR.split(cells[0].strip("[]()# "))]
-    if not (axes := _axes(names)):
-        return cells
-    return [
-        dict(zip(names, cell, strict=True))
-        if isinstance(cell, list) and len(cell) == len(names)
-        else dict.fromkeys(axes, str(cell))
-        for cell in cells[1:]
-    ]
+    for at, line in enumerate(takewhile(lambda cell: isinstance(cell, str), cells), 1):
+        names = [name.strip("\"'") for name in _SEPARATOR.split(line.strip("[]()# "))]
+        if axes := _axes(names):  # any text above it is a title
+            return [
+                dict(zip(names, cell, strict=True))
+                if isinstance(cell, list) and len(cell) == len(names)
+                else dict.fromkeys(axes, str(cell))
+                for cell in cells[at:]
+            ]
+    return cells
 
 
 def cell_at(cells: CellArray, index: int) -> Cell:

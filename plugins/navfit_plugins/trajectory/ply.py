@@ -31,26 +31,29 @@ def read_ply(path: Path, source: Source) -> Points:
     if binary := _BINARY.search(head := peek(path, source)):
         line = head.count("\n", 0, binary.start()) + 1
         raise Origin(file, line).error("is a binary PLY; export it as ASCII")
-    numbered = enumerate(map(str.split, read_text(path, source).split("\n")), 1)
+    texts = read_text(path, source).split("\n")
+    # Split one at a time: a list for each row would keep the garbage collector busy.
+    numbered = enumerate(map(str.split, texts), 1)
     lines = ((number, words) for number, words in numbered if words)
-    elements = _header(lines, file)
+    elements, header_end = _header(lines, file)
     vertex = next((element for element in elements if element.name == "vertex"), None)
     if vertex is None:
         raise Origin(file, 1).error("the header has no `element vertex N`; add it")
     if absent := [axis for axis in "xy" if axis not in vertex.properties]:
         problem = f"the vertices have no property {' or '.join(absent)}"
         raise Origin(file, vertex.line).error(f"{problem}; add `property float {absent[0]}`")
-    rows = list(lines)
-    if len(rows) != (declared := sum(element.count for element in elements)):
+    count = sum(1 for text in texts[header_end:] if text.strip())
+    if count != (declared := sum(element.count for element in elements)):
         raise Origin(file, vertex.line).error(
-            f"the header declares {counted(declared, 'row')}, and {len(rows):,} follow; "
+            f"the header declares {counted(declared, 'row')}, and {count:,} follow; "
             "export the file again, or correct the count"
         )
     first = sum(element.count for element in elements[: elements.index(vertex)])
-    return _points(islice(rows, first, first + vertex.count), vertex.properties, file)
+    return _points(islice(lines, first, first + vertex.count), vertex.properties, file)
 
 
-def _header(lines: Iterator[Line], file: str) -> list[_Element]:
+def _header(lines: Iterator[Line], file: str) -> tuple[list[_Element], int]:
+    """The elements, and the number of the header's last line."""
     number, words = next(lines, (1, []))
     if [word.lower() for word in words] != ["ply"]:
         raise Origin(file, number).error("is not a PLY file, whose first line is `ply`")
@@ -58,7 +61,7 @@ def _header(lines: Iterator[Line], file: str) -> list[_Element]:
     for number, words in lines:
         match [word.lower() for word in words]:
             case ["end_header"]:
-                return elements
+                return elements, number
             case ["element", name, count] if count.isdecimal() and len(count) < 19:
                 elements.append(_Element(name, int(count), number))
             case ["property", _, *_, name] if elements:
@@ -75,12 +78,13 @@ def _header(lines: Iterator[Line], file: str) -> list[_Element]:
 
 def _points(rows: Iterator[Line], properties: list[str], file: str) -> Points:
     x, y = properties.index("x"), properties.index("y")
-    points, faults = [], Faults()
+    points: list[float] = []
+    faults = Faults()
     for number, words in rows:
         try:
             if len(words) != len(properties):
                 raise ValueError
-            points.append((float(words[x]), float(words[y])))
+            points += float(words[x]), float(words[y])
         except ValueError:
             wanted = f"expected a number for each of {' '.join(properties)}"
             faults.add(

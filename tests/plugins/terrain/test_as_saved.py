@@ -24,7 +24,7 @@ def test_a_length_may_be_off_by_half_its_last_digit(save, write, run, length, st
     [
         "row,col\n0,0\n0,1\n1,2\n",
         '"Col";"Row"\r\n0;0\r\n1;0\r\n2;1\r\n',
-        "x,y\n0,0\n1,0\n2,1\n",
+        "My route\n\nx,y\n0,0\n1,0\n2,1\n",
         ",row,col\n0,0,0\n1,0,1\n2,1,2\n",
     ],
 )
