@@ -134,7 +134,7 @@ def _comparison(suite: SuiteReport) -> Iterator[str]:
     if not suite.comparison:
         return
     rival = _code(wording.rival(suite) or "") or "the baseline"
-    yield f"Against {rival}: {wording.change_counts(suite.comparison)}."
+    yield f"Against {rival}: {wording.change_counts(suite)}."
     for kind in ("broken", "worse", "fixed") if not suite.scoring.judgements else ():
         changes = [change for change in suite.comparison.changes if change.change == kind]
         names = [_code(wording.task_name(c.case_id, c.task_id)) for c in changes[:_MOST_ROWS]]

@@ -155,7 +155,7 @@ def _comparison(suite: SuiteReport) -> Iterator[str]:
         yield _clipped(f"  {'against':12} {rival}")
     if outages := wording.outages(suite):
         yield click.style(_clipped(f"  {'errors':12} {outages}"), fg="yellow")
-    yield f"  {'tasks':12} {wording.change_counts(suite.comparison)}"
+    yield f"  {'tasks':12} {wording.change_counts(suite)}"
     shifts = wording.shifts(suite)
     words = {"worse": "WORSE", "no clear change": ""}
     untold = {each.outcome for each in shifts} - {"", "no clear change"} == {wording.TOO_FEW}

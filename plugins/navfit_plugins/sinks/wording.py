@@ -8,7 +8,6 @@ import attrs
 from navfit_core import Report, SuiteReport
 from navfit_core.kit import (
     Change,
-    Comparison,
     Difference,
     Row,
     counted,
@@ -25,6 +24,7 @@ TOO_FEW = "too few tasks to tell"
 _SHOWN_APART = {"task_count", "pass_rate", "debt_candidate_count"} | {
     f"{axis}_{status}_count" for axis in ("sufficiency", "latency") for status in STATUSES
 }
+_BY_STATUS = ("same", "moved", "fixed", "broken", "worse")
 _OUTCOMES = {
     "better": "better",
     "worse": "worse",
@@ -143,8 +143,8 @@ class Shift:
 
     @property
     def tone(self) -> str:
-        """The direction, unless the test puts it down to chance."""
-        return "level" if self.outcome == _OUTCOMES["no_clear_change"] else self.direction
+        """The direction, unless the test puts it down to chance, or it is an untested timing."""
+        return "level" if self.outcome in ("", _OUTCOMES["no_clear_change"]) else self.direction
 
 
 def _interval(each: Difference) -> str:
@@ -202,9 +202,19 @@ def hidden_losses(suite: SuiteReport) -> Iterator[str]:
                 yield f"{label} {value} fell: {listed(falls, 4)}"
 
 
-def change_counts(comparison: Comparison) -> str:
-    counts = comparison.counts.items()
-    return ", ".join(f"{count:,} {kind.replace('_', ' ')}" for kind, count in counts if count)
+def change_counts(suite: SuiteReport) -> str:
+    """Judged queries neither pass nor fail, so the deciding figure says which are better."""
+    assert suite.comparison
+    counts, deciding = suite.comparison.counts, suite.comparison.deciding
+    parts = []
+    for each in suite.comparison.differences:
+        if suite.scoring.judgements and each.figure == deciding:
+            parts = [
+                f"{each.wins:,} better, {each.losses:,} worse, {each.ties:,} tied by {deciding}"
+            ]
+            counts = {kind: count for kind, count in counts.items() if kind not in _BY_STATUS}
+    parts += [f"{count:,} {kind.replace('_', ' ')}" for kind, count in counts.items() if count]
+    return ", ".join(parts)
 
 
 def rival(suite: SuiteReport) -> str | None:

@@ -69,3 +69,12 @@ def test_two_arms_of_logs_name_each_other_and_the_list_that_was_scored(navfit, r
     assert "against      grep" in out and 'selected = "opened"' in out
     assert "Against `grep`" in (tmp_path / "r.md").read_text(encoding="utf-8")
     assert "from grep to indexed" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_judged_queries_are_counted_by_the_deciding_figure(write, navfit):
+    write("qrels.txt", "q 0 a 3\nq 0 b 1\n")
+    write("before.txt", "q Q0 x 1 3 r\nq Q0 b 2 2 r\nq Q0 a 3 1 r\n")
+    write("after.txt", "q Q0 a 1 3 r\n")
+    navfit("run", "qrels.txt", "before.txt", "-m", "nDCG@10", "--sink", "json=b.json")
+    result = navfit("run", "qrels.txt", "after.txt", "-m", "nDCG@10", "--baseline", "b.json")
+    assert "1 better, 0 worse, 0 tied by nDCG@10\n" in result.out

@@ -208,9 +208,11 @@ def whiskers(moves: Sequence[Shift]) -> dict[str, Whisker]:
     spans, shares = {}, set()
     for each in (move.source for move in moves):
         if each and each.difference is not None:
-            spans[each.figure] = (each.difference, *(each.interval or [each.difference] * 2))
             if all(0 <= (side or 0) <= 1 for side in (each.before, each.after)):
                 shares.add(each.figure)
+            elif not each.interval:  # a lone dot on a scale of its own would say nothing
+                continue
+            spans[each.figure] = (each.difference, *(each.interval or [each.difference] * 2))
     reach = {name: max(map(abs, span)) for name, span in spans.items()}
     reach |= dict.fromkeys(shares, max((reach[name] for name in shares), default=0))
     return {
