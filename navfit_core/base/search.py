@@ -34,7 +34,7 @@ class Needles:
         if len(data) < _FEW_BYTES:
             return any(map(data.__contains__, self._all))
         words = np.frombuffer(data, "<u4", len(data) // _WORD)
-        seen = np.unique(words[self._slots.take(_slots_of(words))]).tolist()
+        seen = set(words[self._slots.take(_slots_of(words))].tolist())
         likely = {needle for word in seen for needle in self._by_word.get(word, ())}
         return any(needle in data for needle in likely) or any(
             _short_in(data, needles) for needles in self._by_pair.values()

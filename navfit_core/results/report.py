@@ -12,12 +12,12 @@ from navfit_core.model.gate import Verdict
 from navfit_core.model.report import SuiteReport, debts_of
 from navfit_core.results.columns import Results, results_of
 from navfit_core.results.findings import FAIL
-from navfit_core.results.spool import line_offsets
+from navfit_core.results.spool import lines_of
 
 REPORT_FORMAT = 2
 ROW_INDENT = b"    "
-BETWEEN_ROWS = b",\n" + ROW_INDENT
-_ENDINGS = (b',"fails_run":false}\n', b',"fails_run":true}\n')
+_ENDINGS = (b',"fails_run":false}', b',"fails_run":true}')
+_STORED_ENDINGS = tuple(ending + b"\n" for ending in _ENDINGS)
 
 
 @attrs.frozen
@@ -59,42 +59,38 @@ class Report:
         file.write(_opened(self._head(), b"") + b',\n "suites": [')
         for number, suite in enumerate(self.suites):
             file.write((b",\n  " if number else b"\n  ") + _opened(_head_of(suite), b"  "))
-            _write_list(file, b"tasks", row_blocks(suite))
-            _write_list(file, b"debt", _debt_blocks(suite))
+            _write_list(file, b"tasks", row_lines(suite))
+            _write_list(file, b"debt", _debt_lines(suite))
             file.write(b"\n  }")
         file.write(b"\n ]\n}\n")
 
 
-def row_blocks(suite: SuiteReport) -> Iterator[bytes]:
-    """The suite's rows as JSON Lines, some at a time, with the gate's decision spliced in."""
+def row_lines(suite: SuiteReport) -> Iterator[list[bytes]]:
+    """The suite's rows as JSON, some at a time, with the gate's decision spliced into each."""
     results = results_of(suite)
     for indices, block in results.blocks():
+        lines = lines_of(block)
         if results.fails_run is None:
-            yield block
+            yield [line[:-1] for line in lines]
             continue
-        flags = results.fails_run[indices.start : indices.stop]
-        if block.endswith(_ENDINGS):  # a stored report, with the decision that it had
-            block = block.replace(_ENDINGS[0], b"}\n").replace(_ENDINGS[1], b"}\n")
-        if flags.any():
-            rows = zip(block.split(b"}\n"), flags.tolist(), strict=False)
-            yield b"".join([row + _ENDINGS[flag] for row, flag in rows])
-        else:
-            yield block.replace(b"}\n", _ENDINGS[False])
+        if block.endswith(_STORED_ENDINGS):  # with the decision that a stored report had
+            lines = [line[: line.rindex(b",")] + b"}\n" for line in lines]
+        flags = results.fails_run[indices.start : indices.stop].tolist()
+        yield [line[:-2] + _ENDINGS[flag] for line, flag in zip(lines, flags, strict=True)]
 
 
-def _debt_blocks(suite: SuiteReport) -> Iterator[bytes]:
+def _debt_lines(suite: SuiteReport) -> Iterator[list[bytes]]:
     results, view = results_of(suite), suite.view
     names = ["task_id", "case_id", "sufficiency_status", "sufficiency_failure_kind"]
     names += ["latency_status", *(name for each in view.debt_fields.values() for name in each)]
     # Only these fields are decoded, which is a fifth of the work.
     decode = msgspec.json.Decoder(_typed_dict(names)).decode
+    encode = msgspec.json.Encoder().encode
     indebted = (results.sufficiency >= FAIL) | (results.latency >= FAIL)
     for indices, block in results.blocks():
         chosen = np.flatnonzero(indebted[indices.start : indices.stop]).tolist()
-        offsets, lines = line_offsets(block).tolist(), memoryview(block)
-        rows = [decode(lines[offsets[at] : offsets[at + 1]]) for at in chosen]
-        debts = [debt for row in rows for debt in debts_of(row, view)]
-        yield msgspec.json.Encoder().encode_lines(debts)
+        lines = lines_of(block)
+        yield [encode(debt) for at in chosen for debt in debts_of(decode(lines[at]), view)]
 
 
 def _typed_dict(names: Sequence[str]) -> Any:
@@ -104,13 +100,13 @@ def _typed_dict(names: Sequence[str]) -> Any:
     return make("Fields", dict.fromkeys(names, Any), total=False)
 
 
-def _write_list(file: BinaryIO, key: bytes, blocks: Iterator[bytes]) -> None:
+def _write_list(file: BinaryIO, key: bytes, blocks: Iterator[list[bytes]]) -> None:
     file.write(b',\n   "%s": [' % key)
-    lead = b"\n" + ROW_INDENT
-    for block in filter(None, blocks):
+    between, lead = b",\n" + ROW_INDENT, b"\n" + ROW_INDENT
+    for lines in filter(None, blocks):
         file.write(lead)
-        file.write(memoryview(block.replace(b"\n", BETWEEN_ROWS))[: -len(BETWEEN_ROWS)])
-        lead = BETWEEN_ROWS
+        file.write(between.join(lines))
+        lead = between
     file.write(b"\n   ]")
 
 

@@ -1,18 +1,17 @@
 """Keeps a large run's rows out of memory."""
 
 import bisect
+import io
 import tempfile
 import weakref
+from array import array
 from collections.abc import Iterator
-from itertools import pairwise
-
-import numpy as np
-from numpy.typing import NDArray
+from itertools import accumulate, pairwise
 
 
-def line_offsets(block: bytes) -> NDArray[np.intp]:
-    """Where each line starts, and where the last one ends."""
-    return np.concatenate([[0], np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1])
+def lines_of(block: bytes) -> list[bytes]:
+    """With their ends. Several times as fast as `split`, which looks at a byte at a time."""
+    return io.BytesIO(block).readlines()
 
 
 class Spool:
@@ -23,7 +22,7 @@ class Spool:
         weakref.finalize(self, self._file.close)
         self._starts = [0]
         self._offsets = [0]
-        self._line_offsets: dict[int, NDArray[np.intp]] = {}  # of the blocks that `line` has read
+        self._line_offsets: dict[int, array[int]] = {}  # of the blocks that `line` has read
 
     def append(self, lines: bytes, count: int) -> None:
         self._file.seek(self._offsets[-1])
@@ -44,9 +43,11 @@ class Spool:
         """Quick in any order, as a baseline's rows are asked for in the run's."""
         number = bisect.bisect_right(self._starts, index) - 1
         if number not in self._line_offsets:
-            offsets = line_offsets(self._block(number)) + self._offsets[number]
-            self._line_offsets[number] = offsets
+            sizes = map(len, lines_of(self._block(number)))
+            self._line_offsets[number] = array(
+                "q", accumulate(sizes, initial=self._offsets[number])
+            )
         place = index - self._starts[number]
-        start, end = self._line_offsets[number][place : place + 2].tolist()
+        start, end = self._line_offsets[number][place : place + 2]
         self._file.seek(start)
         return self._file.read(end - start - 1)

@@ -3,13 +3,13 @@
 import hashlib
 import math
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import groupby, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 import attrs
 import msgspec
-import numpy as np
 
 from navfit_core.base.errors import Faults, NavfitError, Origin
 from navfit_core.base.files import first_bytes, read_bytes
@@ -24,8 +24,8 @@ from navfit_core.plugins.registry import Registry
 from navfit_core.results.columns import Results, results_of
 from navfit_core.results.decoding import decoded
 from navfit_core.results.hiding import hide_in_stored
-from navfit_core.results.report import BETWEEN_ROWS, REPORT_FORMAT, ROW_INDENT, Report, tasks_digest
-from navfit_core.results.spool import Spool, line_offsets
+from navfit_core.results.report import REPORT_FORMAT, ROW_INDENT, Report, tasks_digest
+from navfit_core.results.spool import Spool, lines_of
 from navfit_core.results.summary import summarise
 from navfit_core.results.versions import refuse_newer
 
@@ -92,34 +92,22 @@ def _split(file: BinaryIO, origin: Origin) -> Document:
     spools: list[Spool] = []
     in_rows = False
     while block := file.read(_BLOCK_BYTES) + file.readline(WHOLE_LIMIT):
-        for run in _runs(block.replace(b"\r\n", b"\n") if b"\r" in block else block):
-            is_rows = run.startswith(_ROW_START) and (in_rows or b'"tasks": [' in head[-12:])
+        for start, run in groupby(lines_of(block), itemgetter(slice(len(_ROW_START)))):
+            is_rows = start == _ROW_START and (in_rows or b'"tasks": [' in head[-12:])
             if is_rows and not in_rows:
                 head += b"%d" % len(spools)
                 spools.append(Spool())
             in_rows = is_rows
             if is_rows:
-                lines = run.strip().rstrip(b",").replace(BETWEEN_ROWS, b"\n") + b"\n"
-                spools[-1].append(lines, len(line_offsets(lines)) - 1)
-            elif run.startswith(_DEBT_START):
-                debt_lines += run.count(_DEBT_START)
+                rows = [line.strip(b" ,\r\n") for line in run]
+                spools[-1].append(b"\n".join([*rows, b""]), len(rows))
+            elif start == _DEBT_START:
+                debt_lines += len(list(run))
             else:
-                head += run
+                head += b"".join(run)
         if len(head) > WHOLE_LIMIT or len(block) > WHOLE_LIMIT:
             raise origin.error(_TOO_LARGE)
     return Document(_parsed(bytes(head), origin), origin, spools, debt_lines)
-
-
-def _runs(block: bytes) -> Iterator[bytes]:
-    """Whole lines, cut where a list of rows or of debts begins or ends."""
-    offsets = line_offsets(block)
-    starts = offsets[offsets + len(_ROW_START) <= len(block)]
-    heads = np.frombuffer(block, np.uint8)[starts[:, None] + np.arange(len(_ROW_START))]
-    kinds = np.zeros(len(starts) + 1, np.int8)
-    for kind, start in enumerate((_ROW_START, _DEBT_START), 1):
-        kinds[:-1][(heads == np.frombuffer(start, np.uint8)).all(axis=1)] = kind
-    ends = np.append(offsets, len(block))[np.flatnonzero(np.diff(kinds)) + 1].tolist()
-    return (block[start:end] for start, end in pairwise([0, *ends, len(block)]) if start < end)
 
 
 def report_from(document: Document, registry: Registry) -> Report:
