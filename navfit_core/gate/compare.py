@@ -74,7 +74,7 @@ def compare(
     differences = _tested(shown, paired, units, timings_paired)
     differences += _accepted_timings(figures, before, after)
     changes = [*pairing.changes.values(), *pairing.departed]
-    if family.comparison_notes and not old.accepted and len(old) and len(new):
+    if family.comparison_notes and len(old) and len(new):
         notes.merge(family.comparison_notes(before, after, changes))
     counts = Counter(change.change for change in changes)
     comparison = Comparison(

@@ -82,7 +82,7 @@ class Notes:
     counts: dict[str, int] = attrs.Factory(dict)
     count_warnings: dict[str, str] = attrs.Factory(dict)
     details: dict[str, Any] = attrs.Factory(dict)
-    """JSON for the suite's `details`. Tables under one key are merged."""
+    """JSON for the suite's `details`. Tables under one key are merged, and Counters add up."""
     inputs: set[Path] = attrs.Factory(set)
     """Files that were read besides those that the suite names."""
     settings: dict[str, Any] = attrs.Factory(dict)
@@ -100,7 +100,7 @@ class Notes:
             self.count(name, count, other.count_warnings.get(name, ""))
         for key, value in other.details.items():
             if isinstance(value, dict):
-                self.details.setdefault(key, {}).update(value)
+                self.details.setdefault(key, type(value)()).update(value)
             else:
                 self.details[key] = value
         self.inputs.update(other.inputs)

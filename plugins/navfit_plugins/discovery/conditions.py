@@ -9,7 +9,7 @@ from navfit_plugins.discovery.reading import METRICS
 
 
 def comparison_notes(before: SuiteReport, after: SuiteReport, changes: Sequence[Change]) -> Notes:
-    if after.cases:
+    if after.cases or not before.details:  # the committed baseline keeps no conditions
         return Notes()
     old = {task["task_id"]: task for task in before.tasks}
     moves = [

@@ -1,14 +1,21 @@
 """What only a whole suite's figures can say about how far to trust them."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from navfit_core import SuiteReport
-from navfit_core.kit import Additions, counted, listed
+from navfit_core.kit import Additions, Change, Notes, counted, listed
 from navfit_plugins.route.gold.near_misses import MENDABLE
+from navfit_plugins.route.gold.needs import LONGEST
+from navfit_plugins.route.metrics.answers import CONFUSIONS, MACRO_F1, macro_f1, most_confused
+from navfit_plugins.route.metrics.scorers import SELECTED_CHARS
+from navfit_plugins.route.transcripts.plugin import remark as transcript_remark
 
 _MANY_NEAR_MISSES = 0.1
 """A share of the tasks that failed."""
+_MUCH_MORE_TEXT = 1.5
+_CUTOFF = re.compile(r"@(\d+)$")
 
 
 def additions(suite: SuiteReport, _: Any) -> Additions:
@@ -18,7 +25,47 @@ def additions(suite: SuiteReport, _: Any) -> Additions:
         for figure in suite.scoring.figures
         if figure.extremes and figure.extremes[0] in summary
     }
-    return Additions(warnings=list(_warnings(summary, moved)))
+    warnings = list(_warnings(summary, moved))
+    # What the batches counted gives way to what it comes to.
+    figures: dict[str, float | None] = {}
+    details: dict[str, Any] = {}
+    if LONGEST in suite.details:
+        details[LONGEST] = max(suite.details[LONGEST])
+    if CONFUSIONS in suite.details:
+        details[CONFUSIONS] = most_confused(suite.details[CONFUSIONS])
+        if any(scorer["use"] == MACRO_F1 for scorer in suite.scoring.scorers):
+            figures[MACRO_F1] = macro_f1(suite.details[CONFUSIONS])
+    return Additions(summary=figures, warnings=warnings, details=details)
+
+
+def remark(suite: SuiteReport) -> str | None:
+    remarks = transcript_remark(suite), _cutoffs_past(suite), _confusions(suite)
+    return "; ".join(filter(None, remarks)) or None
+
+
+def _cutoffs_past(suite: SuiteReport) -> str | None:
+    longest = suite.details.get(LONGEST)
+    cuts = {figure.name: _CUTOFF.search(figure.name) for figure in suite.scoring.figures}
+    past = [name for name, cut in cuts.items() if longest and cut and int(cut[1]) > longest]
+    return f"the packets end at rank {longest:,}, short of {listed(past)}" if past else None
+
+
+def _confusions(suite: SuiteReport) -> str | None:
+    pairs = [f"{a} → {b} ({count:,})" for a, b, count in suite.details.get(CONFUSIONS, ())[:3]]
+    return f"most often confused: {', '.join(pairs)}" if pairs else None
+
+
+def comparison_notes(before: SuiteReport, after: SuiteReport, _: Sequence[Change]) -> Notes:
+    old, new = before.summary.get(SELECTED_CHARS), after.summary.get(SELECTED_CHARS)
+    if not (old and new) or max(old, new) < _MUCH_MORE_TEXT * min(old, new):
+        return Notes()
+    equal = int(float(f"{min(old, new):.2g}")) or 1
+    warning = (
+        f"the two sides return very different amounts of text ({old:,.0f} and {new:,.0f} "
+        "characters a task), and at equal k larger chunks win; "
+        f"SpanR@{equal}chars compares them at equal text"
+    )
+    return Notes([warning])
 
 
 def _warnings(summary: dict[str, Any], moved: dict[str, tuple[str, str]]) -> Iterator[str]:

@@ -1,15 +1,21 @@
 """A route task's row, and that row in words."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, compress, repeat
 
+import msgspec
+
 from navfit_core import Finding, Trial
 from navfit_core.kit import Row, listed, shown_number
-from navfit_plugins.route.gold.near_misses import mend
-from navfit_plugins.route.model import Graded, RoutePacket
+from navfit_plugins.route.gold.near_misses import as_passages, mend
+from navfit_plugins.route.gold.needs import TaskNeeds
+from navfit_plugins.route.gold.spans import Span
+from navfit_plugins.route.model import Graded, RoutePacket, RouteTask
 
 _NO_PACKET = RoutePacket()
 _RANKS_SHOWN = 20
+_CHUNK_CHARS_SHOWN = 200
 
 
 def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
@@ -17,11 +23,9 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
     missing = trial.measures["missing_expected_artifacts"]
     weak = findings.get("scent")
     scented = weak is not None and task.scent_terms
-    expected = task.expected_artifacts
-    judged = expected.grades if isinstance(expected, Graded) else expected
-    ranks = dict(zip(judged, trial.measures["judged_ranks"], strict=True))
-    selected, scores = list(packet.returned), list(packet.scores)
-    if (counted := trial.measures.get("selected_ranks")) is not None:
+    ranks = _ranks(trial)
+    selected, scores = list(packet.ranking), list(packet.scores)
+    if (counted := trial.measures.get("selected_ranks")) is not None and len(counted):
         selected, scores = list(compress(selected, counted)), list(compress(scores, counted))
     has_budget = task.written_budget_ms is not None or "transcript" not in trial.measures
     row = {
@@ -39,8 +43,8 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
         "timed_out": packet.timed_out,
         "error": packet.error,
         "selected_artifacts": selected,
-        "expected_ranks": {id_: ranks[id_] or None for id_ in expected},
-        "found_expected_artifacts": sorted(set(task.expected_artifacts).difference(missing)),
+        "expected_ranks": ranks,
+        "found_expected_artifacts": sorted(filter(ranks.get, ranks)),
         "missing_expected_artifacts": missing,
         "forbidden_first_route_hits": [
             hit for f in findings.get("first_route", ()) for hit in f.hits
@@ -50,13 +54,51 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
     }
     if scores:
         row["scores"] = scores
-    if isinstance(expected, Graded):  # [rank, grade] of each returned id that was judged
-        row["judged_grades"] = sorted(
-            (ranks[id_], g) for id_, g in expected.grades.items() if ranks[id_]
-        )
+    if isinstance(task.expected_artifacts, Graded):
+        # [rank, grade] of each returned id that was judged. The ranks of any groups follow theirs.
+        grades = task.expected_artifacts.grades.values()
+        judged = zip(trial.measures["judged_ranks"], grades, strict=False)
+        row["judged_grades"] = sorted((rank, grade) for rank, grade in judged if rank)
     if transcript := trial.measures.get("transcript"):
         row["transcript"] = transcript
+    if packet.selected_spans:
+        row["selected_spans"] = list(map(_chunk, packet.selected_spans))
+    for name in ("expected_any", "forbidden_artifacts", "unanswerable"):
+        if value := getattr(task, name):
+            row[name] = value
+    if own := trial.measures.get("needs"):
+        row |= _needs(task, own)
     return row
+
+
+def _ranks(trial: Trial) -> dict[str, int | None]:
+    own: TaskNeeds | None = trial.measures.get("needs")
+    if own:
+        return own.batch.ranks(own.task)
+    expected = trial.task.expected_artifacts
+    judged = expected.grades if isinstance(expected, Graded) else expected
+    ranks = dict(zip(judged, trial.measures["judged_ranks"], strict=True))
+    return {id_: ranks[id_] or None for id_ in expected}
+
+
+def _chunk(chunk: Span) -> Span:
+    if chunk.text is None or len(chunk.text) <= _CHUNK_CHARS_SHOWN:
+        return chunk
+    return msgspec.structs.replace(chunk, text=chunk.text[:_CHUNK_CHARS_SHOWN] + "…")
+
+
+def _needs(task: RouteTask, own: TaskNeeds) -> Iterator[tuple[str, object]]:
+    """The fields that only some tasks have."""
+    found, index = own
+    if task.expected_spans and found.spans:
+        yield "expected_spans", list(found.spans.described(index))
+    for name, by_task in (
+        ("stale_gold", found.stale),
+        ("forbidden_artifact_hits", found.forbidden),
+        ("ranks_below_cut", found.below_cut),
+    ):
+        if index in by_task:
+            yield name, by_task[index]
 
 
 def identity(trial: Trial) -> object:
@@ -64,12 +106,22 @@ def identity(trial: Trial) -> object:
     task, expected = trial.task, trial.task.expected_artifacts
     grades = expected.grades if isinstance(expected, Graded) else dict.fromkeys(expected, 1)
     asked = sorted(task.forbidden_first_routes), sorted(task.scent_terms)
-    return grades, asked, float(task.latency_budget_ms), task.task_prompt
+    known = grades, asked, float(task.latency_budget_ms), task.task_prompt
+    if not (
+        task.expected_any or task.expected_spans or task.forbidden_artifacts or task.unanswerable
+    ):
+        return known
+    groups, spans = (
+        sorted(map(sorted, task.expected_any)),
+        sorted(s.name for s in task.expected_spans),
+    )
+    return known, groups, spans, sorted(task.forbidden_artifacts), task.unanswerable
 
 
 def asks(row: Row) -> dict[str, int | None]:
-    """Each expected id with its rank, and the scent terms and the forbidden routes."""
+    """Each need with its rank, and the scent terms and all that is forbidden."""
     unranked = dict.fromkeys([*row["scent_terms"], *row["forbidden_first_routes"]])
+    unranked |= dict.fromkeys(row.get("forbidden_artifacts", ()))
     ranks: dict[str, int | None] = row["expected_ranks"]
     return unranked | ranks
 
@@ -83,6 +135,14 @@ def explain(row: Row) -> Iterator[tuple[str, str]]:
     ):
         if row[field]:
             yield heading, listed(row[field], 20)
+    passages = row.get("expected_spans", ())
+    yield from _listing("passages", (f"{p['name']}: {passage_fate(row, p)}" for p in passages))
+    below = row.get("ranks_below_cut", {})
+    yield from _listing("below the cut", (f"{name}, at rank {at}" for name, at in below.items()))
+    if row.get("unanswerable"):
+        yield "expected", "no answer"
+    if forbidden := row.get("forbidden_artifacts"):
+        yield "forbidden ids", listed(forbidden, 20)
     yield from _listing("nearest", _nearest(row))
     yield from _listing("selected", _ranking(row))
     if row["scent_terms"]:
@@ -101,8 +161,23 @@ def explain(row: Row) -> Iterator[tuple[str, str]]:
         yield from lines(row["transcript"])
 
 
+def passage_fate(row: Row, passage: Row) -> str:
+    """What became of one of a row's `expected_spans`."""
+    if why := row.get("stale_gold", {}).get(passage["name"]):
+        return f"stale: it {why}"
+    covered = f"{math.floor(100 * passage['covered'])}% covered"
+    return f"met at rank {passage['rank']}, {covered}" if passage["rank"] else f"missed, {covered}"
+
+
+def _missing_ids(row: Row) -> list[str]:
+    """Those of the missing needs that are plain ids."""
+    expected = set(row["expected_artifacts"])
+    return [name for name in row["missing_expected_artifacts"] if name in expected]
+
+
 def hint(row: Row) -> str | None:
-    mends = (mend(id_, row["selected_artifacts"]) for id_ in row["missing_expected_artifacts"][:10])
+    selected = row["selected_artifacts"]
+    mends = (mend(id_, selected) or as_passages(id_, selected) for id_ in _missing_ids(row)[:10])
     return next(filter(None, mends), None)
 
 
@@ -111,7 +186,7 @@ def _nearest(row: Row) -> Iterator[str]:
 
     found = set(row["expected_ranks"].values())
     others = [id_ for at, id_ in enumerate(row["selected_artifacts"][:1000], 1) if at not in found]
-    for missing in row["missing_expected_artifacts"][:5]:
+    for missing in _missing_ids(row)[:5]:
         if len(missing) <= 500 and (near := difflib.get_close_matches(missing, others, 1, 0.8)):
             yield f"{near[0]} for {missing}"
 

@@ -6,12 +6,20 @@ from typing import Any, Literal
 import attrs
 
 from navfit_core.kit import Expected, Id, Ids, NonNegative, Text, counted, reader_for
+from navfit_plugins.route.gold.patches import Patch, read_patch
+from navfit_plugins.route.gold.spans import SPAN_KEYS, Span, read_chunks, read_passages
 from navfit_plugins.route.words import folded, plain, without_echo
 
 DEFAULT_BUDGET_MS = 1500
 
 ScentField = Literal[
-    "summary", "title", "route_hint", "first_contact_command", "selected_artifacts", "selected_rows"
+    "summary",
+    "title",
+    "route_hint",
+    "first_contact_command",
+    "selected_artifacts",
+    "selected_rows",
+    "selected_spans",
 ]
 SCENT_FIELDS: tuple[ScentField, ...] = (
     "summary",
@@ -19,6 +27,7 @@ SCENT_FIELDS: tuple[ScentField, ...] = (
     "route_hint",
     "selected_artifacts",
     "selected_rows",
+    "selected_spans",
 )
 """A command is what the router asked, and no sign of what it found."""
 
@@ -45,8 +54,24 @@ class Unrecorded(tuple[str, ...]):
     """The ids that are known, where the evidence does not say which others were selected."""
 
 
+class _Unstated(tuple[Any, ...]):
+    """A list that a task leaves out. It must state one, if only as empty."""
+
+
+def fits(id_: str, wanted: str) -> bool:
+    """The id is the wanted one, or has it as a prefix."""
+    return id_ == wanted or (wanted.endswith("*") and id_.startswith(wanted[:-1]))
+
+
+def group_name(group: Iterable[str]) -> str:
+    """What findings and baselines call a group of alternatives."""
+    return " or ".join(sorted(group))
+
+
 def _read_expected(value: Any, kind: Any) -> tuple[str, ...]:
     expected: tuple[str, ...]
+    if value is None:
+        return _Unstated()
     if isinstance(value, dict):
         judged = {k: v for k, v in value.items() if v is not None}  # Arrow pads rows with nulls
         expected = Graded.of({_read_id(k, kind): _read_number(v, kind) for k, v in judged.items()})
@@ -56,6 +81,19 @@ def _read_expected(value: Any, kind: Any) -> tuple[str, ...]:
     if "*" in expected:
         raise ValueError("'*' alone would match anything; give it a prefix, as in 'src/*'")
     return expected
+
+
+def _read_groups(value: Any, kind: Any) -> tuple[tuple[str, ...], ...]:
+    """A plain list of ids is one group."""
+    if value is None or value in ("", [], ()):
+        return ()
+    is_nested = isinstance(value, list | tuple) and any(isinstance(v, list | tuple) for v in value)
+    groups = [
+        _read_expected(_read_ids(each, kind), kind) for each in (value if is_nested else [value])
+    ]
+    if not all(groups):
+        raise ValueError("a group has no id, so nothing could meet it")
+    return tuple({group_name(group): group for group in groups}.values())
 
 
 def _read_error(value: Any, _: Any) -> str | dict[str, Any] | None:
@@ -68,11 +106,15 @@ def _read_error(value: Any, _: Any) -> str | dict[str, Any] | None:
 class RouteTask:
     """Code search, retrievers, tool pickers and coding agents."""
 
+    id_stand_in = "task_prompt"
+    """What names a task, and pairs it with its packet, in files that have no ids."""
     mapped_only = ("task_prompt", "family", "route_type", "route_role")
     """In someone else's row, a key with one of these names may mean something else."""
 
     task_id: Id
-    expected_artifacts: tuple[str, ...] = attrs.field(metadata={"read": _read_expected})
+    expected_artifacts: tuple[str, ...] = attrs.field(
+        default=_Unstated(), metadata={"read": _read_expected, "main": True}
+    )
     forbidden_first_routes: Ids = ()
     scent_terms: Ids = ()
     written_budget_ms: NonNegative | None = attrs.field(
@@ -84,6 +126,51 @@ class RouteTask:
     route_type: Text = "context_pack"
     route_role: Text = "first_contact"
     meta: dict[str, Any] = attrs.Factory(dict)
+    expected_any: tuple[Ids, ...] = attrs.field(
+        default=_Unstated(), metadata={"read": _read_groups, "main": True}
+    )
+    """Groups of ids. Each is one need, met by its best-ranked member."""
+    expected_spans: tuple[Span, ...] = attrs.field(
+        default=_Unstated(), metadata={"read": read_passages, "main": True, "keys": SPAN_KEYS}
+    )
+    """Passages. Each is one need, met once the chunks cover enough of it."""
+    expected_patch: Patch | None = attrs.field(
+        default=None, metadata={"read": read_patch, "main": True}
+    )
+    """A unified diff. What it changes joins `expected_artifacts` before the task is scored."""
+    forbidden_artifacts: Ids = ()
+    """Ids or prefixes that must not be selected."""
+    unanswerable: bool = False
+    """The right answer is to select nothing."""
+
+    def __attrs_post_init__(self) -> None:
+        if type(self.expected_artifacts) is _Unstated:
+            stated = {type(self.expected_any), type(self.expected_spans)} != {_Unstated}
+            if not (stated or self.has_needs or self.unanswerable or self.forbidden_artifacts):
+                raise ValueError(
+                    "expected_artifacts: is required; add it, or say what is right with "
+                    "expected_any, expected_spans, expected_patch or unanswerable"
+                )
+            object.__setattr__(self, "expected_artifacts", ())
+        if self.unanswerable and self.has_needs:
+            raise ValueError("the task is unanswerable, and expects something too; keep one")
+        if self.forbidden_artifacts:
+            docs = [(span.doc,) for span in self.expected_spans if span.doc]
+            for group in (*zip(self.expected_artifacts), *self.expected_any, *docs):
+                if all(any(fits(id_, each) for each in self.forbidden_artifacts) for id_ in group):
+                    raise ValueError(
+                        f"{group_name(group)} is both expected and forbidden; keep one"
+                    )
+
+    @property
+    def has_needs(self) -> bool:
+        """It expects an id, one of a group, a passage or a patch."""
+        return bool(
+            self.expected_artifacts
+            or self.expected_any
+            or self.expected_spans
+            or self.expected_patch
+        )
 
     @property
     def latency_budget_ms(self) -> float:
@@ -112,7 +199,7 @@ class RoutePacket:
     """What a packet claims of itself is never read."""
     mapped_only = ("selected_rows", "summary", "title", "route_hint", "scores")
 
-    selected_artifacts: Ids = ()
+    selected_artifacts: Ids = attrs.field(default=(), metadata={"main": True})
     selected_rows: tuple[SelectedRow, ...] = ()
     first_contact_command: Text = ""
     command_used: Text = ""
@@ -126,6 +213,10 @@ class RoutePacket:
     meta: dict[str, Any] = attrs.Factory(dict)
     scores: tuple[float, ...] = ()
     """One for each of `selected_artifacts`, or none. The list's order stands."""
+    selected_spans: tuple[Span, ...] = attrs.field(
+        default=(), metadata={"read": read_chunks, "main": True, "keys": SPAN_KEYS}
+    )
+    """Chunks, in rank order."""
 
     def __attrs_post_init__(self) -> None:
         if self.scores and len(self.scores) != len(self.selected_artifacts):
@@ -149,6 +240,21 @@ class RoutePacket:
         return list(dict.fromkeys(self.returned))
 
     @property
+    def ranking(self) -> Sequence[str]:
+        """The ids in rank order, or where there are none, what the chunks are called."""
+        return self.returned or [chunk.id or chunk.name for chunk in self.selected_spans]
+
+    @property
+    def rank_scores(self) -> Sequence[float]:
+        """The scores of the ranking, as far as it has any."""
+        scores = getattr(
+            self.selected_artifacts, "scores", self.scores
+        )  # a TREC run's ids hold theirs
+        if len(scores):
+            return scores
+        return [chunk.score for chunk in self.selected_spans if chunk.score is not None]
+
+    @property
     def first_routes(self) -> Sequence[str]:
         """The commands that may take no forbidden route. One that is not recorded is blank."""
         return (self.first_contact_command,)
@@ -160,6 +266,8 @@ class RoutePacket:
             if field == "selected_rows":
                 for row in self.selected_rows:
                     texts += (row.title, row.summary, row.reason)
+            elif field == "selected_spans":
+                texts += (chunk.text or "" for chunk in self.selected_spans)
             elif field != "selected_artifacts":
                 texts.append(getattr(self, field))
         return list(filter(None, texts))

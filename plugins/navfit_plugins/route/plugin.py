@@ -3,15 +3,17 @@ from typing import Any
 
 from navfit_core import Loader, Policy, Scorer, hookimpl
 from navfit_core.kit import Family, Live, View
-from navfit_plugins.route.additions import additions
+from navfit_plugins.route.additions import additions, comparison_notes, remark
 from navfit_plugins.route.defects import DEFECTS
 from navfit_plugins.route.describe import asks, describe, explain, hint, identity
+from navfit_plugins.route.drawing import draw
+from navfit_plugins.route.metrics.answers import ANSWER_METRICS
 from navfit_plugins.route.metrics.ranked import METRICS
 from navfit_plugins.route.metrics.scorers import SCORERS
+from navfit_plugins.route.metrics.spans import SPAN_METRICS
 from navfit_plugins.route.model import RoutePacket, RouteTask
 from navfit_plugins.route.policies import GUARDS, POLICIES
 from navfit_plugins.route.settings import RouteSettings
-from navfit_plugins.route.transcripts.plugin import remark
 from navfit_plugins.route.trec.loaders import LOADERS
 
 
@@ -42,6 +44,7 @@ def navfit_families() -> Iterator[Family]:
         identity=identity,
         asks=asks,
         additions=additions,
+        comparison_notes=comparison_notes,
         additions_read_tasks=False,
         defects=DEFECTS,
         view=View(
@@ -52,6 +55,7 @@ def navfit_families() -> Iterator[Family]:
             explain=explain,
             hint=hint,
             remark=remark,
+            draw=draw,
         ),
         live=Live(
             request=_request,
@@ -72,6 +76,8 @@ def navfit_loaders() -> Iterator[Loader]:
 def navfit_scorers() -> Iterator[Scorer]:
     yield from SCORERS
     yield from METRICS
+    yield from SPAN_METRICS
+    yield from ANSWER_METRICS
 
 
 @hookimpl

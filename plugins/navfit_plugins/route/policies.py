@@ -27,15 +27,29 @@ def error(trial: Trial) -> Finding | None:
     return Finding("route_error", f"the router failed: {str(problem)[:200]}", unanswered=True)
 
 
-def ids(trial: Trial) -> Finding | None:
-    """Every expected id was found."""
-    missing = trial.measures["missing_expected_artifacts"]
-    if not missing:
+def ids(trial: Trial) -> Finding | list[Finding] | None:
+    """Every need was met, and nothing was selected that must not be."""
+    task, missing = trial.task, trial.measures["missing_expected_artifacts"]
+    if not (missing or task.forbidden_artifacts or task.unanswerable):
         return None
-    if type(trial.packet.selected_artifacts) is Unrecorded:
+    packet, findings = trial.packet, []
+    found, index = trial.measures.get("needs") or (None, 0)
+    is_unrecorded = type(packet.selected_artifacts) is Unrecorded
+    if missing and not is_unrecorded:
+        message = f"missing {listed(missing, 3)}"
+        if found and (below := found.below_cut.get(index)):
+            message += f" (below the cut, at rank {listed([str(n) for n in below.values()], 3)})"
+        findings.append(Finding("missing_id", message, missing=missing))
+    if found and (hits := found.forbidden.get(index)):
+        message = f"selected {listed(hits, 3)}, which the task forbids"
+        findings.append(Finding("forbidden_artifact", message, hits=hits))
+    if task.unanswerable and (ranking := packet.ranking):
+        message = f"there is no answer, and it selected {listed(list(ranking), 3)}"
+        findings.append(Finding("false_answer", message))
+    if is_unrecorded:
         message = "the packet does not record which ids were selected"
-        return Finding("ids_unrecorded", message, status="unavailable")
-    return Finding("missing_id", f"missing {listed(missing, 3)}", missing=missing)
+        findings.append(Finding("ids_unrecorded", message, status="unavailable"))
+    return findings[0] if len(findings) == 1 else findings or None
 
 
 def scent(
@@ -115,7 +129,13 @@ def has_budget(trial: Trial) -> bool:
 
 def _asks(trial: Trial) -> Finding | None:
     task = trial.task
+    if (own := trial.measures.get("needs")) and (stale := own.batch.stale.get(own.task)):
+        causes = "; ".join(f"{name} {why}" for name, why in list(stale.items())[:3])
+        message = f"mend the task, not the router: {causes}"
+        return Finding("stale_gold", message, missing=list(stale), status="unavailable")
     if task.expected_artifacts or task.scent_terms or task.forbidden_first_routes:
+        return None
+    if task.expected_any or task.expected_spans or task.forbidden_artifacts or task.unanswerable:
         return None
     return Finding("nothing_asked", "the task asks for no id, term or route", status="unavailable")
 

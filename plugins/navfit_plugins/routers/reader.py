@@ -97,6 +97,8 @@ def _by_shape(reply: Any, source: Source) -> Any:
     own = keys_of(source.family.packet)
     if isinstance(reply, list) and len(reply) == 1 and _is_packet(reply[0], own):
         return reply[0]  # one line of JSON Lines
+    if "selected_spans" in own and isinstance(reply, list) and reply and all(map(_is_chunk, reply)):
+        return {"selected_spans": reply}
     hits = _scored_hits(reply, own) if "scores" in own and reply else None
     if hits is None:
         return reply
@@ -104,6 +106,11 @@ def _by_shape(reply: Any, source: Source) -> Any:
     packet = source.family.live.packet([id_ for id_, _ in hits])
     scores = [score for _, score in hits]
     return packet | {"scores": scores} if all(map(_is_number, scores)) else packet
+
+
+def _is_chunk(hit: Any) -> bool:
+    is_placed = isinstance(hit, dict) and ("text" in hit or "start" in hit)
+    return is_placed and hit.keys() <= {"doc", "start", "end", "text", "id", "score"}
 
 
 def _is_packet(value: Any, own: Mapping[str, Any]) -> bool:

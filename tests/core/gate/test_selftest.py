@@ -16,12 +16,13 @@ def outcomes(navfit, write, *lines, rows=ROWS):
 
 
 def test_survivors_come_with_the_lines_that_catch_them(navfit, write):
-    survivors = {name for name, outcome in outcomes(navfit, write).items() if outcome != "caught"}
+    found = outcomes(navfit, write)
+    survivors = {name for name in found if found[name] not in ("caught", "not_applicable")}
     assert survivors == {"run slow"}
     shown = navfit("selftest")
     assert shown.status == 1
     lines = shown.out.split("[[suite]]:")[1].split("FAIL")[0]
-    assert set(outcomes(navfit, write, lines).values()) == {"caught"}
+    assert set(outcomes(navfit, write, lines).values()) == {"caught", "not_applicable"}
     assert navfit("selftest").status == 0
 
 
@@ -69,7 +70,7 @@ def test_where_the_corrected_test_excuses_a_defect_the_remedy_says_so(navfit, wr
 
 def test_a_written_budget_lets_the_default_gate_catch_everything(navfit, write):
     rows = [each | {"task": each["task"] | {"latency_budget_ms": 50}} for each in ROWS]
-    assert set(outcomes(navfit, write, rows=rows).values()) == {"caught"}
+    assert set(outcomes(navfit, write, rows=rows).values()) == {"caught", "not_applicable"}
 
 
 def test_a_large_suite_has_a_sample_spoilt_whatever_its_order(navfit, write, monkeypatch):

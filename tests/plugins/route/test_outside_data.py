@@ -104,4 +104,7 @@ def test_the_lexical_run_is_adopted_with_its_debt(navfit, bench):
 def test_the_default_gate_passes_its_own_selftest(navfit, shared, write):
     case = json.loads((shared("plectis") / "cases/clean_fanout_pass.json").read_text())
     result = navfit("selftest", write("plain.json", case["benchmark"]), "--json")
-    assert (result.status, {each["outcome"] for each in result.json}) == (0, {"caught"})
+    assert (result.status, {each["outcome"] for each in result.json}) == (
+        0,
+        {"caught", "not_applicable"},
+    )

@@ -144,3 +144,11 @@ def test_a_chunk_that_meets_two_needs_moves_as_one_among_ties():
         {"selected_artifacts": ["a.py:1-9", "b.py"], "scores": [1, 1]},
     )
     assert (result["R@1_tie_min"], result["R@1_tie_max"]) == (0, 1)
+
+
+@pytest.mark.parametrize(("metric", "warned"), [("R@100", True), ("R@10", False), ("RR", False)])
+def test_a_cutoff_past_every_packet_is_named(navfit, write, metric, warned):
+    rows = [row(n, ["a"], list("abcdefghij" if n == 7 else "a")) for n in range(1500)]
+    result = navfit("run", write("t.jsonl", rows), "-m", metric)
+    assert ("the packets end at rank 10, short of R@100" in result.out) is warned
+    assert ("packets end" in result.out) is warned

@@ -9,6 +9,7 @@ import attrs
 from navfit_core import InputError
 from navfit_core.kit import Faults, Origin, choices, keys_of, listed
 from navfit_plugins.commands.init import guesses as guess
+from navfit_plugins.commands.init import needs
 from navfit_plugins.commands.init.columns import Column, Sample
 from navfit_plugins.commands.init.questions import RETURNED, WANTED, ask, ask_separator
 from navfit_plugins.route.model import RoutePacket, RouteTask
@@ -35,6 +36,8 @@ class Mapper:
         fields: Fields = {}
         self._ids(fields, tasks, packets)
         self.faults.check()
+        held = {name: s for name, s in ((WANTED, tasks), (RETURNED, packets)) if s}
+        fields |= needs.other_forms(held, self.given)
         self._lists(fields, tasks, packets)
         self.faults.check()
         keys: dict[str, Any] = {}
@@ -49,6 +52,8 @@ class Mapper:
             self._order(fields, packets)
             if guess.is_distance(fields.get("score", "")):
                 keys["score_order"] = "lowest_first"
+        needs.as_passages(fields, held, self.given)
+        keys |= needs.suite_keys(fields, tasks)
         sides = [(s, kind) for s, kind in ((tasks, RouteTask), (packets, RoutePacket)) if s]
         for sample, kind in sides:
             self._others(fields, sample, kind, both=tasks is packets)
@@ -81,6 +86,11 @@ class Mapper:
 
     def _lists(self, fields: Fields, tasks: Sample | None, packets: Sample | None) -> None:
         sides = {name: s for name, s in ((WANTED, tasks), (RETURNED, packets)) if s}
+        sides = {
+            name: sample
+            for name, sample in sides.items()
+            if name in self.given or name in sample.columns or not needs.is_settled(name, fields)
+        }
         taken = [*fields.values(), *(v for n, v in self.given.items() if n not in sides)]
         taken += [c.name for sample in sides.values() for c in guess.prompts(sample)]
         pools = {name: guess.id_lists(sample, taken) for name, sample in sides.items()}
@@ -108,7 +118,7 @@ class Mapper:
             self._settle(fields, name, sample, found, sure=sure)
 
     def _grade(self, fields: Fields, sample: Sample, *, holds_results: bool) -> None:
-        wanted = sample.columns.get(fields[WANTED])
+        wanted = sample.columns.get(fields.get(WANTED, ""))
         if wanted is None or wanted.is_graded:
             return
         columns = [c for c in sample.columns.values() if c.name not in fields.values()]
@@ -129,7 +139,7 @@ class Mapper:
 
     def _order(self, fields: Fields, sample: Sample) -> None:
         """A list is in rank order, unless its own ranks deny it. Rows may be in any order."""
-        returned = sample.columns.get(fields[RETURNED])
+        returned = sample.columns.get(fields.get(RETURNED, ""))
         if returned and returned.is_list and returned.parent:
             ranks = [c for c in guess.marks(sample, "rank") if c.parent == returned.parent]
             if ranks := [column for column in ranks if not column.lists_rise]:
@@ -152,7 +162,11 @@ class Mapper:
         if kind is RouteTask:
             options = {"task_prompt": guess.prompts(sample)}
         for name in keys_of(kind):
-            if name in sample.keys and name not in (*fields.values(), *self.given.values()):
+            if name in sample.keys and name not in (
+                *(n.partition(".")[0] for n in fields if "." in n),
+                *fields.values(),
+                *self.given.values(),
+            ):
                 aside = name in _SET_ASIDE and both and fields.get(RETURNED) != RETURNED
                 column = sample.columns.get(name)
                 if column and _varies_within_tasks(column, fields, sample):
@@ -171,7 +185,7 @@ class Mapper:
         lists = [
             (sample, sample.columns[fields[name]])
             for sample, name in ((tasks, WANTED), (packets, RETURNED))
-            if sample and fields[name] in sample.columns
+            if sample and fields.get(name) in sample.columns
         ]
         whole = {entry for _, column in lists for entry in column.entries}
         in_lists = {entry for _, column in lists if column.is_list for entry in column.entries}
@@ -192,7 +206,12 @@ class Mapper:
 
     def _check_given(self, tasks: Sample | None, packets: Sample | None) -> None:
         for name in filter(self.given.get, self.given):
-            answers = name in (*keys_of(RoutePacket), "packet_task_id", "rank", "score")
+            answers = name.partition(".")[0] in (
+                *(keys_of(RoutePacket).keys() - {"meta"}),
+                "packet_task_id",
+                "rank",
+                "score",
+            )
             if name != "task_id" and (sample := packets if answers else tasks):
                 self._settle({}, name, sample, [])
         self.faults.check()
@@ -249,7 +268,7 @@ def _no_gold(sample: Sample, replies: Sequence[Column]) -> InputError:
 
 def _refuse_one_side(fields: Mapping[str, str], sample: Sample) -> None:
     """One column may serve both sides only with a grade for one and an order for the other."""
-    if fields[WANTED] != fields[RETURNED]:
+    if WANTED not in fields or fields[WANTED] != fields.get(RETURNED):
         return
     file, column = Origin(str(sample.path)), sample.columns.get(fields[WANTED])
     if "grade" not in fields:

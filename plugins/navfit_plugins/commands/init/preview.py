@@ -6,7 +6,7 @@ from typing import Any
 
 from navfit_core import Harness, InputError, Trial
 from navfit_core.kit import counted, shown_value
-from navfit_plugins.route.model import Graded
+from navfit_plugins.route.model import Graded, group_name
 
 _MOST_IDS = 5
 
@@ -38,11 +38,13 @@ def described(trial: Trial) -> Iterator[tuple[str, str]]:
     if task.task_prompt and task.task_prompt != task.task_id:
         yield "prompt", shown_value(task.task_prompt)
     grades = expected.grades if isinstance(expected, Graded) else {}
-    yield "expected", _ids(expected, grades)
+    others = [*map(group_name, task.expected_any), *(span.name for span in task.expected_spans)]
+    others += task.expected_patch.files if task.expected_patch else ()
+    yield "expected", _ids([*expected, *others], {} if others else grades)
     if rejected := [id_ for id_ in grades if id_ not in expected]:
         yield "not relevant", _ids(rejected, grades)
     if trial.packet is not None:
-        yield "returned", _ids(trial.packet.returned, {})
+        yield "returned", _ids(trial.packet.ranking, {})
 
 
 def _ids(ids: Sequence[str], grades: Mapping[str, float]) -> str:

@@ -99,17 +99,24 @@ class Side:
     """Names too common to be read from someone else's row unasked."""
     main: str
     """The first field after the id: what was wanted, or what was returned."""
+    mains: frozenset[str]
+    """The main field, and those that may say the same in its place."""
+    inner: Mapping[str, Sequence[str]]
+    """The fields that are lists of objects, each with the keys that `fields` may name in them."""
     required: tuple[str, ...]
     takes_any_key: bool
 
     @classmethod
     def of(cls, kind: type) -> "Side":
         keys = keys_of(kind)
+        main = next((key for key in keys if key != "task_id"), "task_id")
         return cls(
             frozenset(keys),
             frozenset([*keys, *getattr(kind, "ignored_keys", ())]),
             frozenset(getattr(kind, "mapped_only", ())),
-            next((key for key in keys if key != "task_id"), "task_id"),
+            main,
+            frozenset([main, *(key for key, field in keys.items() if "main" in field.metadata)]),
+            {key: f.metadata["keys"] for key, f in keys.items() if "keys" in f.metadata},
             tuple(key for key, field in keys.items() if field.default is attrs.NOTHING),
             getattr(kind, "open_keys", False),
         )
@@ -142,6 +149,12 @@ class FieldMap:
     shapes: Mapping[str, Shape]
     strict: bool
     """Nothing is mapped, so an unknown key is a slip."""
+    id_stand_in: str | None
+    """The key that names a row which has no id."""
+
+    @cached_property
+    def inner(self) -> dict[str, Sequence[str]]:
+        return {name: keys for side in self.sides for name, keys in side.inner.items()}
 
     @cached_property
     def sides(self) -> list[Side]:
@@ -176,7 +189,10 @@ class FieldMap:
         family = source.family
         task, packet = Side.of(family.task), Side.of(family.packet)
         marks = {name: keys for name, keys in MARKS.items() if name not in task.own | packet.own}
-        _refuse_unknown(source, [*keys_of(family.task), *keys_of(family.packet), *marks])
+        inner = [
+            f"{n}.{key}" for s in (task, packet) for n, keys in s.inner.items() for key in keys
+        ]
+        _refuse_unknown(source, [*keys_of(family.task), *keys_of(family.packet), *marks, *inner])
         fields = dict(source.fields)
         id_ = fields.get("task_id", "task_id")
         sides, shapes = [task, packet], shapes_of(family.packet) | shapes_of(family.task)
@@ -191,14 +207,23 @@ class FieldMap:
             marks.pop("grade", None)
         own = frozenset(key for side in sides for key in side.own)
         mapped = {n: key for n, key in fields.items() if n in (*own, *marks) and n != "task_id"}
+        mapped |= {n: key for n, key in fields.items() if n in inner and n.partition(".")[0] in own}
+        heads = {name.partition(".")[0] for name in fields}
+        inner_shapes: dict[str, Shape] = dict.fromkeys(inner, "object")
+        stand_in = getattr(family.task, "id_stand_in", None)
         labels = [] if holds == "packets" else [n for n in source.labels if n not in meta]
         strict = not (mapped or meta or fields.keys() & labels or (fields and holds == "both"))
         meta |= {n: fields.get(n, n) for n in labels if n not in task.own | packet.own}
-        native = {key for side in sides if side.main not in fields for key in side.own}
+        native = {key for side in sides if side.mains.isdisjoint(heads) for key in side.own}
         native |= {key for side in sides for key in side.required} | (own & {*labels})
         used = {key.partition(".")[0] for key in (*fields.values(), *meta.values())}
         claims = getattr(family.packet, "ignored_keys", ())
-        foreign = own - native - used - {*mapped, *claims, "task_id", "meta"}
+        foreign = (
+            own
+            - native
+            - used
+            - {*mapped, *(heads & {*task.inner, *packet.inner}), *claims, "task_id", "meta"}
+        )
         unread = foreign & (task.mapped_only | packet.mapped_only)
         return cls(
             holds=holds,
@@ -214,8 +239,9 @@ class FieldMap:
             used=frozenset([*used, *fields.values()]),
             unread=unread,
             marks={name: keys for name, keys in marks.items() if name not in mapped},
-            shapes=shapes | {name: "number" for name in MARKS if name not in shapes},
+            shapes=shapes | {name: "number" for name in MARKS if name not in shapes} | inner_shapes,
             strict=strict,
+            id_stand_in=None if id_ != "task_id" else fields.get(stand_in or "", stand_in),
         )
 
 

@@ -14,6 +14,7 @@ from navfit_core.kit import ABSENT, Notes, Origin, rows_of
 from navfit_plugins.inputs.formats.jsontext import Record
 from navfit_plugins.inputs.mapping.cells import Cells, TableRow
 from navfit_plugins.inputs.mapping.fields import Data, FieldMap, pick_column, squashed
+from navfit_plugins.inputs.mapping.inner import gather_objects
 from navfit_plugins.inputs.mapping.layout import Layout
 from navfit_plugins.inputs.mapping.shapes import shaped
 
@@ -59,6 +60,8 @@ def compile_mapping(like: Data, fields: FieldMap, layout: Layout, notes: Notes) 
     copied = [*((key, key) for key in kept), *marks.items()]
     copied += [("task_id", "task_id")] if "task_id" in like else []
     picked = [*fields.mapped.items(), *([("task_id", fields.id)] if fields.id != "task_id" else [])]
+    if fields.id_stand_in and "task_id" not in like:
+        picked.append(("task_id", fields.id_stand_in))
     implied = [(key, key) for key in like if key in fields.implied] + _beside_main(fields)
     unread = sorted(fields.unread.intersection(like))
     misspelt = {} if strict else _misspelt(like, fields)
@@ -81,6 +84,7 @@ def compile_mapping(like: Data, fields: FieldMap, layout: Layout, notes: Notes) 
             if any(_says_something(row[key]) for row in rows):
                 _warn_of_unread(key, notes)
         shaped(columns, fields.shapes, layout, delimiter, origins)
+        gather_objects(columns, fields.inner, origins)
         for name in ids:
             if any(
                 type(text) is str and _FLOAT_ID.fullmatch(text) for text in columns.get(name, ())
@@ -116,7 +120,9 @@ def strays(row: Data, fields: FieldMap) -> list[str]:
     A table has nowhere else to put its owner's columns, so there only a near name is a slip.
     """
     known = {"task_id", *fields.meta.values(), *fields.mark_keys, *fields.native}
-    complete = all(side.main in row for side in fields.sides)
+    if fields.id_stand_in and "task_id" not in row:
+        known.add(fields.id_stand_in)
+    complete = all(not side.mains.isdisjoint(row) for side in fields.sides)
     if complete:  # a file of both sides serves as either
         known |= fields.task.own | fields.packet.own
     unknown = [key for key in row if key not in known]
@@ -125,14 +131,22 @@ def strays(row: Data, fields: FieldMap) -> list[str]:
     if any(side.takes_any_key for side in fields.sides):
         return unknown
     names = {name for side in fields.sides for name in side.fields}
-    lacking = names - row.keys()
-    return [key for key in unknown if _nearest(key, names) or _shortens(key, lacking)]
+    shortened = names - row.keys() - _alternatives(fields)
+    return [key for key in unknown if _nearest(key, names, fields) or _shortens(key, shortened)]
 
 
-def _nearest(key: str, names: Collection[str]) -> str | None:
-    spellings = {squashed(name): name for name in names}
-    near = get_close_matches(squashed(str(key)[:200]), spellings, n=1, cutoff=0.8)
-    return spellings[near[0]] if near else None
+def _alternatives(fields: FieldMap) -> set[str]:
+    return {name for side in fields.sides for name in side.mains - {side.main}}
+
+
+def _nearest(key: str, names: Collection[str], fields: FieldMap) -> str | None:
+    # `expected_answer` is a column of its own, and no slip for `expected_any`.
+    rare = _alternatives(fields)
+    for some, cutoff in (({*names} - rare, 0.8), (rare.intersection(names), 0.92)):
+        spellings = {squashed(name): name for name in some}
+        if near := get_close_matches(squashed(str(key)[:200]), spellings, n=1, cutoff=cutoff):
+            return spellings[near[0]]
+    return None
 
 
 def _shortens(key: str, names: Collection[str]) -> bool:
@@ -149,7 +163,7 @@ def _misspelt(row: Data, fields: FieldMap) -> dict[str, str]:
         return {}
     known = {*fields.task.own, *fields.packet.own, *fields.mark_keys, *fields.used}
     names = (fields.native | fields.implied) & {n for side in fields.sides for n in side.fields}
-    return {key: name for key in row if key not in known and (name := _nearest(key, names))}
+    return {key: name for key in row if key not in known and (name := _nearest(key, names, fields))}
 
 
 def _refuse_misspelt(key: str, name: str, records: Iterable[Record], fields: FieldMap) -> None:

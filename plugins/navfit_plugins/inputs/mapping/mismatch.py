@@ -44,7 +44,7 @@ def _refuse_strange_names(paths: Sequence[Input], reader: RowReader) -> None:
         return
     row, origin = rows[0]
     other = fields.packet if fields.holds == "tasks" else fields.task
-    if fields.holds != "both" and other.main in row and fields.sides[0].main not in row:
+    if fields.holds != "both" and other.main in row and fields.sides[0].mains.isdisjoint(row):
         raise origin.error(
             f"has {other.main!r} and no {fields.sides[0].main!r}, so these are not the "
             f"{fields.holds}; give the tasks first and the packets second"
@@ -83,6 +83,7 @@ def _refuse_unmatched(paths: Sequence[Input], reader: RowReader) -> None:
     # Among packets in navfit's names, a key that should have been mapped is refused as unknown.
     answered = fields.holds == "tasks" or (fields.holds == "packets" and not source.fields)
     answers = fields.packet.own - fields.task.own
+    mapped = [name.partition(".")[0] for name in fields.mapped]
     keys: dict[str, None] = {}
     absent: set[str] = set()
     where = None
@@ -93,7 +94,7 @@ def _refuse_unmatched(paths: Sequence[Input], reader: RowReader) -> None:
                 seen["task_id"] = True  # the name is for the other file
             unseen = {name: key for name, key in unseen.items() if not seen[name]}
             absent |= {name for name in unseen if seen[name] is False}
-            answered = answered or is_pair(row) or not answers.isdisjoint([*fields.mapped])
+            answered = answered or is_pair(row) or not answers.isdisjoint(mapped)
             answered = answered or not (answers & fields.native).isdisjoint(row)
             if answered and not unseen:
                 return

@@ -89,7 +89,7 @@ class RowReader:
     def _names_a_field(self, row: Data) -> bool:
         fields = self.fields
         keys = [fields.id, *fields.written.values(), "task_id"]
-        keys += [fields.task.main, fields.packet.main]
+        keys += [*fields.task.mains, *fields.packet.mains]
         return is_pair(row) or any(key in row or key.partition(".")[0] in row for key in keys)
 
     def _wrapping_key(self, document: Data, origin: Origin) -> str | None:

@@ -20,7 +20,7 @@ from navfit_plugins.inputs.mapping.cells import (
 )
 from navfit_plugins.inputs.mapping.layout import Layout
 
-Shape = Literal["list", "object", "number", "flag", "plain"]
+Shape = Literal["list", "objects", "object", "number", "flag", "plain"]
 
 _FLAGS = {"true": True, "false": False}
 _FLAGS |= {"1": True, "yes": True, "0": False, "no": False, "1.0": True, "0.0": False}
@@ -29,7 +29,8 @@ _NO_NUMBER = frozenset(["na", "n/a", "#n/a", "null", "none", "-", "\\n"])
 
 @cache
 def shapes_of(kind: type) -> dict[str, Shape]:
-    return {key: _shape(field.type) for key, field in keys_of(attrs.resolve_types(kind)).items()}
+    fields = keys_of(attrs.resolve_types(kind))
+    return {key: "objects" if "keys" in f.metadata else _shape(f.type) for key, f in fields.items()}
 
 
 def _shape(hint: Any) -> Shape:
@@ -105,11 +106,17 @@ def _text_reader(shape: Shape, layout: Layout, delimiter: str | None) -> Callabl
         return as_number(text, layout.decimal, delimiter or ",")
 
     readers = {"list": items, "number": number, "flag": _flag, "object": _object, "plain": _plain}
-    return readers[shape]
+    return _objects if shape == "objects" else readers[shape]
 
 
 def _flag(text: str) -> Any:
     return _FLAGS.get(text.lower(), text) if text else ABSENT
+
+
+def _objects(text: str) -> Any:
+    """A text that spells no list is one item, whatever commas it has."""
+    refuse_placeholder(text, bare=True)
+    return as_data(text) if text else []
 
 
 def _object(text: str) -> Any:

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navfit_core import Batch, Trial
+from navfit_plugins.route.gold.groups import merge_groups
+from navfit_plugins.route.gold.prepare import prepare
 from navfit_plugins.route.kernels.matching import Matches, Packed, Ranking, match
-from navfit_plugins.route.model import Graded, Judgements, RoutePacket, Unrecorded
+from navfit_plugins.route.model import Graded, Judgements, RoutePacket, RouteTask, Unrecorded
 
 Lists = Sequence[Sequence[str]]
 
@@ -23,7 +25,7 @@ _REPEATED = (
 @attrs.frozen
 class Matched:
     judged: list[str]
-    """Each task's expected and otherwise judged ids, end to end."""
+    """Each task's expected and otherwise judged ids, end to end. A group's first has its name."""
     grades: NDArray[np.float64]
     gains: NDArray[np.float64]
     """The grades for ranked metrics, in which two spellings of one path are one id."""
@@ -36,6 +38,7 @@ class Matched:
     """(selected id, judged id) for each need that an id meets besides its `match`."""
     useful: dict[int, float]
     """By task, where a span of lines was found: how many selected ids' worth was wanted."""
+    has_groups: bool
 
     def by_task(self, flags: NDArray[np.bool_]) -> NDArray[np.int64]:
         """For each task, how many of its judged ids are flagged."""
@@ -45,11 +48,20 @@ class Matched:
 
 
 def matched(batch: Batch) -> Matched:
+    batch.shared(prepare)
+    return match_ids(batch)
+
+
+def match_ids(batch: Batch) -> Matched:
+    """For trials that are prepared already."""
     expected = [trial.task.expected_artifacts for trial in batch.trials]
     returned = [t.packet.returned if t.packet else () for t in batch.trials]
     lists: Lists = expected
     if graded := set(map(type, expected)) != {tuple}:
         lists = [list(e.grades) if isinstance(e, Graded) else e for e in expected]
+    groups = [trial.task.expected_any for trial in batch.trials]
+    if has_groups := any(groups):
+        lists = [[*ids, *chain.from_iterable(own)] for ids, own in zip(lists, groups, strict=True)]
     wanted, judged = Packed.of(lists), list(chain.from_iterable(lists))
     grades, is_prefix = np.ones(len(wanted)), wanted.data[wanted.offsets[1:] - 1] == ord("*")
     for start, each in zip(wanted.tasks.tolist(), expected, strict=False) if graded else ():
@@ -83,18 +95,23 @@ def matched(batch: Batch) -> Matched:
         unmeasured += [index for index, ids in enumerate(returned) if type(ids) is Unrecorded]
     if batch.settings and batch.settings.missing == "skip":
         unmeasured += [index for index, trial in enumerate(batch.trials) if trial.packet is None]
-    return Matched(judged, grades, gains, wanted, selected, matches, unmeasured, further, useful)
+    ids = Matched(
+        judged, grades, gains, wanted, selected, matches, unmeasured, further, useful, has_groups
+    )
+    if has_groups:
+        merge_groups(ids, groups)
+    return ids
 
 
 def finders(trial: Trial, *expected: str) -> set[str]:
     """The trial's selected ids that find one of these expected ids."""
     literal = isinstance(trial.task.expected_artifacts, Judgements)
     wanted = Judgements.of(dict.fromkeys(expected, 1)) if literal else expected
-    task = attrs.evolve(trial.task, expected_artifacts=wanted)
+    task = RouteTask(trial.task.task_id, wanted)
     selected = trial.packet.selected
     batch = Batch([Trial(task, RoutePacket((id_,))) for id_ in selected])
     batch.settings = trial.settings
-    ids = matched(batch)
+    ids = match_ids(batch)
     return {
         id_
         for id_, count in zip(selected, ids.by_task(ids.matches.first > 0), strict=True)

@@ -6,7 +6,18 @@ from itertools import islice
 from navfit_plugins.route.gold.paths import locate
 
 MENDABLE = "near_miss_count"
+AS_SPANS = "map them to expected_spans and selected_spans"
 _MOST_TRIED = 200
+
+
+def as_passages(missing: str, selected: Iterable[str]) -> str | None:
+    """Where both sides hold text, and one is inside the other, they are no ids."""
+    wanted = " ".join(missing.split())
+    for text in islice(selected, _MOST_TRIED) if wanted.count(" ") >= 2 else ():
+        given = " ".join(text.split())
+        if given.count(" ") >= 2 and (wanted in given or given in wanted):
+            return f"these are passages, and ids must match whole; {AS_SPANS}"
+    return None
 
 
 def mend(missing: str, selected: Iterable[str]) -> str | None:

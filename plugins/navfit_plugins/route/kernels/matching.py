@@ -33,6 +33,11 @@ class Ranking(Sequence[str]):
     """Into `data`, which other rankings may share."""
     scores: NDArray[np.float64]
 
+    @classmethod
+    def of(cls, ids: Sequence[str], scores: NDArray[np.float64]) -> "Ranking":
+        packed = Packed.of([ids])
+        return cls(packed.data, packed.offsets, scores)
+
     def __len__(self) -> int:
         return len(self.scores)
 

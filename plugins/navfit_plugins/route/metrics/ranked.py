@@ -9,13 +9,17 @@ from numpy.typing import NDArray
 
 from navfit_core import Batch, Scorer, Trial
 from navfit_core.kit import Figure
-from navfit_plugins.route.gold.matching import matched
+from navfit_plugins.route.gold.matching import Matched, match_ids
+from navfit_plugins.route.gold.needs import needs, note_longest
+from navfit_plugins.route.gold.prepare import cut, prepare, settings_of
 from navfit_plugins.route.kernels.matching import Ranking
 from navfit_plugins.route.kernels.ranked import Hits, evaluate, tie_extremes
 from navfit_plugins.route.metrics.metric_names import KINDS, Metric, spelt
+from navfit_plugins.route.metrics.spans import BY_CHUNKER, need_ranks, of_needs
 from navfit_plugins.route.model import Judgements, RoutePacket
 
 TIE_ENDS = ("_tie_min", "_tie_max")
+_BY_CHUNKER = "{} is unavailable for passages, since it depends on the chunker; use R@k or nDCG@k"
 
 
 @attrs.frozen
@@ -26,12 +30,10 @@ class _Ranks:
     unavailable: NDArray[np.bool_]
 
 
-def _ranks(batch: Batch) -> _Ranks:
-    ids, trials = batch.shared(matched), batch.trials
+def _hits(ids: Matched) -> Hits:
     matches, judged_counts = ids.matches, np.diff(ids.wanted.tasks)
     items = np.flatnonzero(matches.match >= 0)
     fit = matches.match[items]
-    unjudged = int(matches.distinct.sum()) - int(np.count_nonzero(matches.rank[items]))
     if ids.further:
         more_items, more_fits = np.array(ids.further).T
         items, fit = np.concatenate([items, more_items]), np.concatenate([fit, more_fits])
@@ -43,8 +45,8 @@ def _ranks(batch: Batch) -> _Ranks:
     rank[repeated] = (
         items[repeated] + 1 - starts[np.searchsorted(starts, items[repeated], "right") - 1]
     )
-    task_of = np.repeat(np.arange(len(trials)), judged_counts)
-    hits = Hits(
+    task_of = np.repeat(np.arange(len(judged_counts)), judged_counts)
+    return Hits(
         tasks=np.searchsorted(items, ids.selected.tasks),
         rank=rank,
         grade=ids.gains[fit],
@@ -55,20 +57,62 @@ def _ranks(batch: Batch) -> _Ranks:
         ideal_tasks=ids.wanted.tasks,
         ideal=ids.gains[np.lexsort((-ids.gains, task_of))],
     )
+
+
+def _ranks(batch: Batch) -> _Ranks:
+    found, trials = batch.shared(needs), batch.trials
+    ids, matches = found.ids, found.ids.matches
+    hits = _hits(ids)
+    unjudged = int(np.count_nonzero((matches.rank > 0) & (matches.match < 0)))
     unanswered = sum(trial.packet is None for trial in trials)
     skip = bool(batch.settings and batch.settings.missing == "skip")
     fate = "are left out of the means" if skip else 'score 0; missing = "skip" leaves them out'
     warning = "" if batch.case else f"tasks with no answer: {{}}, which {fate}"
     batch.notes.count("unanswered_count", unanswered, warning)
     batch.notes.count("unjudged_id_count", unjudged)
-    extremes: tuple[Hits, ...] = ()
-    if trials and (isinstance(trials[0].task.expected_artifacts, Judgements) or _has_ties(trials)):
-        scores = np.concatenate([_scores(trial.packet) for trial in trials])
-        folded = len(scores) > matches.lengths.sum()
-        extremes = tie_extremes(hits, scores[matches.rank > 0] if folded else scores)
-    unavailable = judged_counts == 0
-    unavailable[ids.unmeasured] = True
-    return _Ranks(hits, extremes, unavailable)
+    unavailable = np.diff(ids.wanted.tasks) == 0
+    unavailable |= np.array([trial.task.unanswerable for trial in trials], bool)
+    if found.spans:
+        unavailable &= ~found.spans.asked
+    unavailable[found.unmeasured] = True
+    return _Ranks(hits, _extremes(batch, ids, hits), unavailable)
+
+
+def _extremes(batch: Batch, ids: Matched, hits: Hits) -> tuple[Hits, ...]:
+    settings, trials = settings_of(batch), list(batch.trials)
+    # A tie may run across the cut at `top_k`, and then chance chose what was kept.
+    whole = batch.shared(prepare) if settings.top_k else {}
+    uncut = attrs.evolve(settings, top_k=None) if whole else settings
+    for index, packet in whole.items():
+        trial = trials[index] = Trial(trials[index].task, packet)
+        trial.packet = cut(trial, uncut)
+    if not trials or not (
+        isinstance(trials[0].task.expected_artifacts, Judgements) or _has_ties(trials)
+    ):
+        return ()
+    if whole:
+        longer = Batch(trials)
+        longer.settings = settings
+        ids = match_ids(longer)
+    scores = np.concatenate([_scores(trial.packet) for trial in trials])
+    if len(scores) > ids.matches.lengths.sum():
+        scores = scores[ids.matches.rank > 0]
+    if not whole:
+        return tie_extremes(hits, scores)
+    return tuple(_within(each, hits) for each in tie_extremes(_hits(ids), scores))
+
+
+def _within(hits: Hits, kept: Hits) -> Hits:
+    """Only the hits in the places that `kept` has."""
+    inside = np.flatnonzero(hits.rank <= np.repeat(kept.lengths, np.diff(hits.tasks)))
+    return attrs.evolve(
+        kept,
+        tasks=np.searchsorted(inside, hits.tasks),
+        rank=hits.rank[inside],
+        grade=hits.grade[inside],
+        credited=hits.credited[inside],
+        repeated=hits.repeated[inside],
+    )
 
 
 def _has_ties(trials: Sequence[Trial]) -> bool:
@@ -98,10 +142,22 @@ def _scorer(metric: Metric) -> Scorer:
     names = [metric.name + end for end in ("", *TIE_ENDS)]
 
     def columns(batch: Batch) -> dict[str, Any]:
-        ranks, result = batch.shared(_ranks), {}
-        for name, hits in zip(names, (ranks.hits, *ranks.extremes), strict=False):
-            result[name] = evaluate(hits, metric.kind.formula, metric.cutoff, metric.level)
-            result[name][ranks.unavailable] = np.nan
+        ranks, spans = batch.shared(_ranks), batch.shared(needs).spans
+        orders, by_need = (ranks.hits, *ranks.extremes), batch.shared(need_ranks)
+        result = {}
+        for number, name in enumerate(names[: max(len(orders), len(by_need))]):
+            hits = orders[number % len(orders)]
+            values = evaluate(hits, metric.kind.formula, metric.cutoff, metric.level)
+            if spans:
+                values = np.where(
+                    spans.asked, of_needs(by_need[number % len(by_need)], metric), values
+                )
+            values[ranks.unavailable] = np.nan
+            result[name] = values
+        if metric.cutoff:
+            batch.shared(note_longest)
+        if spans and metric.kind.formula in BY_CHUNKER:
+            batch.notes.warnings.append(_BY_CHUNKER.format(metric.name))
         return result
 
     columns.__doc__ = metric.kind.about

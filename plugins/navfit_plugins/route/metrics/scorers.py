@@ -2,24 +2,33 @@
 
 import re
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
 
 from navfit_core import Batch, Finding, Scorer, Trial
 from navfit_core.kit import Figure, Follows
-from navfit_plugins.route.gold.matching import Matched, matched
-from navfit_plugins.route.gold.near_misses import MENDABLE, mend
+from navfit_plugins.route.gold.matching import Matched
+from navfit_plugins.route.gold.near_misses import AS_SPANS, MENDABLE, as_passages, mend
+from navfit_plugins.route.gold.needs import Needs, TaskNeeds, needs
+from navfit_plugins.route.gold.passages import Passages
 from navfit_plugins.route.model import Judgements
 from navfit_plugins.route.words import absent_terms, folded, has_word, plain, without_echo
 
 _before_marks = re.compile("[:#*]").split
 
+SELECTED_CHARS = "selected_chars"
+_STALE = "tasks whose gold is no longer in the corpus, which is no fault of the router: {}"
+_PASSAGES = (
+    f"tasks that missed an id whose text is in a selected one, or holds one: {{}}; {AS_SPANS}"
+)
+
 
 def recall(batch: Batch) -> dict[str, Any]:
-    """Expected ids found, as a share of those expected."""
-    ids = batch.shared(matched)
+    """Needs that were met, as a share of the task's."""
+    found = batch.shared(needs)
+    ids = found.ids
     expected = ids.grades >= 1
     missed = expected & (ids.matches.first == 0)
     missing: list[tuple[str, ...]] = [()] * len(batch.trials)
@@ -28,38 +37,69 @@ def recall(batch: Batch) -> dict[str, Any]:
     for task, count in enumerate(missed_counts):
         if count:
             missing[task], start = tuple(sorted(names[start : start + count])), start + count
-    shares = [(n - m) / n if n else None for n, m in zip(counts, missed_counts, strict=True)]
     if names:
         _count_mendable(batch, ids, missing)
+    if found.spans:
+        _add_passages(found.spans, counts, missed_counts, missing)
+    shares = [(n - m) / n if n else None for n, m in zip(counts, missed_counts, strict=True)]
+    for task, stale in found.stale.items():
+        missing[task] = tuple(name for name in missing[task] if name not in stale)
+    if found.stale:
+        batch.notes.count("stale_gold_count", len(found.stale), _STALE)
     ranks, bounds = ids.matches.first.tolist(), ids.wanted.tasks.tolist()
     columns: dict[str, Any] = {
-        "recall_at_packet": _measured(shares, ids),
+        "recall_at_packet": _measured(shares, found),
         "missing_expected_artifacts": missing,
         "judged_ranks": list(map(ranks.__getitem__, map(slice, bounds, bounds[1:]))),
     }
     if ids.matches.lengths.sum() < len(ids.selected):
         columns["selected_ranks"] = np.split(ids.matches.rank, ids.selected.tasks[1:])[:-1]
+    if not found.are_plain:
+        columns["needs"] = list(map(TaskNeeds._make, zip(repeat(found), range(len(missing)))))
     return columns
 
 
+def _add_passages(
+    spans: Passages, counts: list[int], missed_counts: list[int], missing: list[tuple[str, ...]]
+) -> None:
+    starts = spans.layout.needs.tasks
+    counts[:] = (np.diff(starts) + counts).tolist()
+    missed = np.flatnonzero(spans.cover.rank == 0)
+    tasks = spans.need_task[missed]
+    for task, number in zip(tasks.tolist(), (missed - starts[tasks]).tolist(), strict=True):
+        missed_counts[task] += 1
+        missing[task] += (spans.wanted[task][number].name,)
+
+
 def precision(batch: Batch) -> dict[str, Any]:
-    """Expected ids found, as a share of the different ids selected."""
-    ids = batch.shared(matched)
-    found, selected = ids.by_task((ids.grades >= 1) & (ids.matches.first > 0)), ids.matches.distinct
-    shares = np.minimum(found / np.maximum(selected, 1), 1)
+    """Expected ids found, as a share of the different ids selected; for passages, characters."""
+    found = batch.shared(needs)
+    ids = found.ids
+    met, selected = ids.by_task((ids.grades >= 1) & (ids.matches.first > 0)), ids.matches.distinct
+    shares, lengths = np.minimum(met / np.maximum(selected, 1), 1), ids.matches.lengths
     for index, useful in ids.useful.items():
         shares[index] = min(useful / selected[index], 1)
-    for index in np.flatnonzero(selected == 0).tolist():
+    columns: dict[str, Any] = {}
+    if spans := found.spans:
+        _, hit, chars = spans.characters()
+        shares = np.where(spans.asked, hit / np.maximum(chars, 1), shares)
+        lengths = np.maximum(lengths, np.diff(spans.layout.chunk_tasks))
+        columns[SELECTED_CHARS] = [
+            n if asked else None
+            for n, asked in zip(chars.tolist(), spans.asked.tolist(), strict=True)
+        ]
+    for index in np.flatnonzero(lengths == 0).tolist():
         trial = batch.trials[index]
-        shares[index] = trial.packet is not None and not trial.task.expected_artifacts
-    return {
-        "precision_at_packet": _measured(shares.tolist(), ids),
-        "selected_artifact_count": _measured(ids.matches.lengths.tolist(), ids),
-    }
-
-
-def _measured(column: list[Any], ids: Matched) -> list[Any]:
+        shares[index] = trial.packet is not None and not trial.task.has_needs
+    counts = lengths.tolist()
     for index in ids.unmeasured:
+        counts[index] = None
+    precisions = _measured(shares.tolist(), found)
+    return {"precision_at_packet": precisions, "selected_artifact_count": counts, **columns}
+
+
+def _measured(column: list[Any], found: Needs) -> list[Any]:
+    for index in found.unmeasured:
         column[index] = None
     return column
 
@@ -72,9 +112,11 @@ def _count_mendable(batch: Batch, ids: Matched, missing: list[tuple[str, ...]]) 
     text, count = ids.selected.data.tobytes(), 0
     bounds = ids.selected.offsets[ids.selected.tasks].tolist()
     for index in compress(range(len(missing)), missing):
+        packet = batch.trials[index].packet
+        if " " in missing[index][0] and packet and as_passages(missing[index][0], packet.returned):
+            batch.notes.count("passage_as_id_count", 1, _PASSAGES)
         name = _before_marks(missing[index][0].replace("\\", "/").rpartition("/")[2].lower())[0]
         if not name.isascii() or name.encode() in text[bounds[index] : bounds[index + 1]].lower():
-            packet = batch.trials[index].packet
             count += bool(packet and mend(missing[index][0], packet.returned))
     if count:
         batch.notes.count(MENDABLE, count)
@@ -124,7 +166,7 @@ SCORERS = (
         "recall_at_packet",
         recall,
         figures=[Figure("recall_at_packet", "recall_at_packet", share=True)],
-        evidence=["missing_expected_artifacts", "judged_ranks", "selected_ranks"],
+        evidence=["missing_expected_artifacts", "judged_ranks", "selected_ranks", "needs"],
     ),
     Scorer(
         "precision_at_packet",
@@ -132,6 +174,7 @@ SCORERS = (
         figures=[
             Figure("precision_at_packet", "precision_at_packet", share=True),
             Figure("selected_artifact_count", "selected_artifact_count", better="neither"),
+            Figure(SELECTED_CHARS, SELECTED_CHARS, better="neither"),
         ],
     ),
     Scorer(

@@ -5,7 +5,7 @@ from typing import Any
 
 from navfit_core import Batch, Trial
 from navfit_core.kit import Row
-from navfit_plugins.route.gold.matching import matched
+from navfit_plugins.route.gold.matching import match_ids
 from navfit_plugins.route.model import RoutePacket
 from navfit_plugins.route.transcripts.names import LISTS, ListName
 from navfit_plugins.route.transcripts.trail import Step
@@ -24,7 +24,7 @@ def columns(batch: Batch, names: Sequence[str]) -> dict[str, list[Any]]:
     for trial, transcript, firsts in zip(
         batch.trials, transcripts, _firsts(batch, transcripts), strict=True
     ):
-        asks = bool(trial.task.expected_artifacts)
+        asks = bool(trial.task.expected_artifacts or trial.task.expected_any)
         if transcript:
             rows.append(_costs(transcript) | {"transcript": _evidence(transcript, firsts)})
             rows[-1] |= _reach(transcript, firsts) if asks else {}
@@ -49,7 +49,7 @@ def _firsts(batch: Batch, transcripts: Sequence[Transcript | None]) -> list[Firs
             [Trial(batch.trials[i].task, RoutePacket(tuple(s.ids[name]))) for i, name, s in places]
         )
         steps.settings = batch.settings
-        ids = matched(steps)
+        ids = match_ids(steps)
         found = ids.by_task((ids.grades >= 1) & (ids.matches.first > 0))
         for (index, name, step), count in zip(places, found, strict=True):
             if count:

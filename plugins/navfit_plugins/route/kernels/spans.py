@@ -1,0 +1,146 @@
+"""How much of each wanted interval the returned ones cover."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from navfit_core.kit import Kernel
+
+Ints = NDArray[np.int64]
+
+NO_LIMIT = 1 << 60
+
+
+@attrs.frozen
+class Intervals:
+    """Task `t` has intervals `tasks[t]` up to `tasks[t + 1]`."""
+
+    tasks: Ints
+    frame: Ints
+    """What the offsets count in, such as a document. Only intervals of one frame can overlap."""
+    start: Ints
+    end: Ints
+
+
+@attrs.frozen
+class Pieces(Intervals):
+    """Where the chunks lie, in rank order. A chunk may lie in several places, or in none."""
+
+    rank: Ints
+    """That of the piece's chunk."""
+    before: Ints
+    """How many characters the packet has before the piece's first."""
+
+
+@attrs.frozen
+class Cover:
+    rank: Ints
+    """By need: the first rank at which enough of it is covered, or 0."""
+    covered: Ints
+    """By need: how many of its characters are covered at that rank, or else by all the chunks."""
+    useful: NDArray[np.bool_]
+    """By piece: it overlaps a need."""
+
+
+def cover(needs: Intervals, pieces: Pieces, share: float) -> Cover:
+    """A need is met once `share` of it is covered."""
+    rank, covered = np.zeros(len(needs.start), np.int64), np.zeros(len(needs.start), np.int64)
+    useful = np.zeros(len(pieces.start), np.bool_)
+    _cover.run(
+        _work(needs, pieces),
+        *(float(share), needs.tasks, needs.frame, needs.start, needs.end),
+        *(pieces.tasks, pieces.frame, pieces.start, pieces.end, pieces.rank),
+        *(*_scratch(pieces), rank, covered, useful),
+    )
+    return Cover(rank, covered, useful)
+
+
+def overlap(needs: Intervals, pieces: Pieces, ranks: int, chars: int) -> tuple[Ints, Ints]:
+    """By task: the wanted characters, each once, and how many of them are covered.
+
+    Only the first `ranks` chunks count, and only their first `chars` characters.
+    """
+    count = len(needs.tasks) - 1
+    order = np.lexsort(
+        (needs.start, needs.frame, np.repeat(np.arange(count), np.diff(needs.tasks)))
+    )
+    wanted, hit = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    _overlap.run(
+        _work(needs, pieces),
+        *(ranks, chars, needs.tasks, needs.frame[order], needs.start[order], needs.end[order]),
+        *(pieces.tasks, pieces.frame, pieces.start, pieces.end, pieces.rank, pieces.before),
+        *(*_scratch(pieces), wanted, hit),
+    )
+    return wanted, hit
+
+
+def _work(needs: Intervals, pieces: Pieces) -> int:
+    return 4 * int(np.diff(needs.tasks) @ (np.diff(pieces.tasks) + 1))
+
+
+def _scratch(pieces: Pieces) -> tuple[Ints, Ints]:
+    most = int(np.diff(pieces.tasks).max(initial=0)) + 1
+    return np.empty(most, np.int64), np.empty(most, np.int64)
+
+
+def _add(lows: Any, highs: Any, count: int, low: int, high: int) -> tuple[int, int]:
+    """Adds an interval to `count` disjoint ones. Gives their new count, and the length gained."""
+    gained, kept, merged_low, merged_high = high - low, 0, low, high
+    for at in range(count):
+        if lows[at] <= high and low <= highs[at]:
+            gained -= min(high, highs[at]) - max(low, lows[at])
+            merged_low, merged_high = min(merged_low, lows[at]), max(merged_high, highs[at])
+        else:
+            lows[kept], highs[kept] = lows[at], highs[at]
+            kept += 1
+    lows[kept], highs[kept] = merged_low, merged_high
+    return kept + 1, gained
+
+
+@Kernel
+def _cover(
+    share: float, need_tasks: Any, need_frame: Any, need_start: Any, need_end: Any,
+    tasks: Any, frame: Any, start: Any, end: Any, rank: Any,
+    lows: Any, highs: Any, met_at: Any, covered: Any, useful: Any,
+) -> None:  # fmt: skip
+    for task in range(len(tasks) - 1):
+        for need in range(need_tasks[task], need_tasks[task + 1]):
+            # A product such as 0.7 * 10 may come out a hair over the whole number.
+            enough, count = share * (need_end[need] - need_start[need]) - 1e-9, 0
+            for piece in range(tasks[task], tasks[task + 1]):
+                low, high = max(start[piece], need_start[need]), min(end[piece], need_end[need])
+                if frame[piece] != need_frame[need] or low >= high:
+                    continue
+                useful[piece] = True
+                if not met_at[need]:
+                    count, gained = _add(lows, highs, count, low, high)
+                    covered[need] += gained
+                    if covered[need] >= enough:
+                        met_at[need] = rank[piece]
+
+
+@Kernel
+def _overlap(
+    ranks: int, chars: int, need_tasks: Any, need_frame: Any, need_start: Any, need_end: Any,
+    tasks: Any, frame: Any, start: Any, end: Any, rank: Any, before: Any,
+    lows: Any, highs: Any, wanted: Any, hit: Any,
+) -> None:  # fmt: skip
+    """A task's needs are in order of frame and start."""
+    for task in range(len(wanted)):
+        reached = 0
+        for need in range(need_tasks[task], need_tasks[task + 1]):
+            if need == need_tasks[task] or need_frame[need] != need_frame[need - 1]:
+                reached = 0
+            first, last, count = max(need_start[need], reached), need_end[need], 0
+            if first >= last:
+                continue
+            reached = last
+            wanted[task] += last - first
+            for piece in range(tasks[task], tasks[task + 1]):
+                low = max(start[piece], first)
+                high = min(end[piece], last, start[piece] + chars - before[piece])
+                if frame[piece] == need_frame[need] and low < high and rank[piece] <= ranks:
+                    count, gained = _add(lows, highs, count, low, high)
+                    hit[task] += gained
