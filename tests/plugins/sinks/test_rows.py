@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import tracemalloc
 from pathlib import Path
 
@@ -101,3 +102,13 @@ def test_the_csv_of_a_comparison_has_before_after_and_the_change(changed, navfit
     assert rows["broken"] == ["broken", "pass", "1.0", "0.0", "-1.0"]
     assert rows["fixed1"] == ["fixed", "fail", "0.0", "1.0", "1.0"]
     assert rows["known"] == ["same", "fail", "0.0", "0.0", "0.0"]
+
+
+def test_a_long_command_in_a_trail_is_not_cut_inside_a_secret(root, navfit, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", token := "ghp_abcdefghijklmnopqrstuvwxyz0123456789")
+    shutil.copytree(root / "fixtures/transcripts", Path(), dirs_exist_ok=True)
+    log = Path("grep/lost-coupon.jsonl")
+    log.write_text(log.read_text().replace("pytest -q", f"curl {'x' * 274} {token}"))
+    navfit("run", "-s", "grep", "--sink", "jsonl=t.jsonl")
+    written = Path("t.jsonl").read_text(encoding="utf-8")
+    assert "curl xxx" in written and "ghp_a" not in written

@@ -97,7 +97,10 @@ def _evidence(transcript: Transcript, firsts: Firsts) -> Row:
     def call(step: Step | None) -> Row | None:
         if step is None:
             return None
-        command = step.command and step.command[:_LONGEST_COMMAND]
+        command = step.command
+        if command and len(command) > _LONGEST_COMMAND:
+            # Between words, since half a secret could no longer be recognised and hidden.
+            command = f"{command[:_LONGEST_COMMAND].rpartition(' ')[0]} …"
         return {"step": step.number, "tool": step.tool, "command": command}
 
     def told(step: Step) -> Row:
