@@ -24,7 +24,7 @@ _SECRET_NAME = re.compile(
 )
 _SAYS_WHERE = re.compile(r"[_-](FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|HOST|TYPE|METHOD)$")
 _URL_USER = re.compile(r"://([^\s/:@]*)(?::(?!\d+[/?])(\S+))?@")
-_ASSIGNMENT = re.compile(r"(?<![\w-])([\w-]+)(?:=|: )((?:Bearer |Basic )?[^\s&;]+)")
+_ASSIGNMENT = re.compile(r"(?<![\w-])([\w-]+)(?:=|: (?![a-z]+\b))((?:Bearer |Basic )?[^\s&;]+)")
 
 # Credentials that show what they are, as in a log from another machine. Group 1 is the secret.
 _SHAPES = re.compile(

@@ -5,7 +5,7 @@ from typing import Literal
 from navfit_core import Finding, Policy, Trial
 from navfit_core.kit import Count, listed, shown_number
 from navfit_plugins.route.model import SCENT_FIELDS, ScentField, Unrecorded
-from navfit_plugins.route.words import absent_terms, takes_route
+from navfit_plugins.route.words import absent_terms, any_route, takes_route
 
 Match = Literal["substring", "word"]
 
@@ -82,15 +82,18 @@ def first_route(trial: Trial, *, match: Match = "word") -> Finding | None:
     """The first command took no forbidden route."""
     if not trial.task.forbidden_first_routes:
         return None
-    commands, hits, inside = trial.packet.first_routes, [], []
-    for route in trial.task.forbidden_first_routes:
+    commands, routes = trial.packet.first_routes, trial.task.forbidden_first_routes
+    if match == "word" and len(commands) == 1 and not any_route(routes).search(commands[0]):
+        routes = ()
+    hits, inside = [], []
+    for route in routes:
         if match == "word" and any(takes_route(command, route) for command in commands):
             hits.append(route)
         elif match == "substring" and any(route in command for command in commands):
             hits.append(route)
             if not any(takes_route(command, route) for command in commands):
                 inside.append(repr(route))
-    if not hits and all(command.strip() for command in commands):
+    if not hits and all(map(str.strip, commands)):
         return None
     if not hits:
         message = "routes are forbidden, and the packet has no first command"

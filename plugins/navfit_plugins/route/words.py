@@ -30,6 +30,12 @@ def takes_route(command: str, route: str) -> bool:
     return _route_pattern(route).search(command) is not None
 
 
+@lru_cache(maxsize=1 << 10)
+def any_route(routes: tuple[str, ...]) -> re.Pattern[str]:
+    """Finds nothing in a command that takes none of the routes."""
+    return re.compile("|".join(_route_pattern(route).pattern for route in routes))
+
+
 @lru_cache(maxsize=1 << 12)
 def _route_pattern(route: str) -> re.Pattern[str]:
     parts: list[str] = []
@@ -101,8 +107,6 @@ def _first_word(term: str) -> str:
 
 def has_word(text: str, word: str) -> bool:
     """The word or its plural is in the text, and not only as a fragment of a longer one."""
-    if f" {word} " in text:
-        return True
     at = text.find(word)
     while at >= 0:
         end = at + len(word)

@@ -9,17 +9,12 @@ from numpy.typing import NDArray
 
 from navfit_core import Batch, Trial
 from navfit_plugins.route.gold.groups import merge_groups
+from navfit_plugins.route.gold.plain import count_duplicates, plain_ranks
 from navfit_plugins.route.gold.prepare import prepare
 from navfit_plugins.route.kernels.matching import Matches, Packed, Ranking, match
 from navfit_plugins.route.model import Graded, Judgements, RoutePacket, RouteTask, Unrecorded
 
 Lists = Sequence[Sequence[str]]
-
-_FOLDED = "selected ids that repeat an earlier one, and count once: {}"
-_REPEATED = (
-    "selected ids that repeat an earlier one, which earn nothing and keep their place: {}; "
-    "fold = true closes up the ranking"
-)
 
 
 @attrs.frozen
@@ -87,9 +82,8 @@ def match_ids(batch: Batch) -> Matched:
         gains, selected = grades, Packed.of(returned)
         matches = match(selected, wanted, is_prefix, fold)
         distinct = int(matches.distinct.sum())
-    batch.notes.count(
-        "duplicate_id_count", len(selected) - distinct, _FOLDED if fold else _REPEATED
-    )
+    if not batch.shared(plain_ranks):  # which has counted them
+        count_duplicates(batch, len(selected) - distinct, fold)
     unmeasured = []
     if Unrecorded in forms:
         unmeasured += [index for index, ids in enumerate(returned) if type(ids) is Unrecorded]

@@ -1,5 +1,6 @@
 """The ranked metrics, as scorers."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from navfit_core import Batch, Scorer, Trial
 from navfit_core.kit import Figure
 from navfit_plugins.route.gold.matching import Matched, match_ids
 from navfit_plugins.route.gold.needs import needs, note_longest
+from navfit_plugins.route.gold.plain import PlainRanks, plain_ranks
 from navfit_plugins.route.gold.prepare import cut, prepare, settings_of
 from navfit_plugins.route.kernels.matching import Ranking
 from navfit_plugins.route.kernels.ranked import Hits, evaluate, tie_extremes
@@ -61,21 +63,33 @@ def _hits(ids: Matched) -> Hits:
 
 def _ranks(batch: Batch) -> _Ranks:
     found, trials = batch.shared(needs), batch.trials
-    ids, matches = found.ids, found.ids.matches
+    ids = found.ids
     hits = _hits(ids)
-    unjudged = int(np.count_nonzero((matches.rank > 0) & (matches.match < 0)))
-    unanswered = sum(trial.packet is None for trial in trials)
-    skip = bool(batch.settings and batch.settings.missing == "skip")
-    fate = "are left out of the means" if skip else 'score 0; missing = "skip" leaves them out'
-    warning = "" if batch.case else f"tasks with no answer: {{}}, which {fate}"
-    batch.notes.count("unanswered_count", unanswered, warning)
-    batch.notes.count("unjudged_id_count", unjudged)
+    batch.shared(_note_unanswered_and_unjudged)
     unavailable = np.diff(ids.wanted.tasks) == 0
     unavailable |= np.array([trial.task.unanswerable for trial in trials], bool)
     if found.spans:
         unavailable &= ~found.spans.asked
     unavailable[found.unmeasured] = True
     return _Ranks(hits, _extremes(batch, ids, hits), unavailable)
+
+
+def _note_unanswered_and_unjudged(batch: Batch) -> None:
+    if listed := batch.shared(plain_ranks):
+        unjudged = listed.unjudged_count
+    else:
+        matches = batch.shared(needs).ids.matches
+        unjudged = int(np.count_nonzero((matches.rank > 0) & (matches.match < 0)))
+    unanswered = sum(trial.packet is None for trial in batch.trials)
+    skip = bool(batch.settings and batch.settings.missing == "skip")
+    fate = "are left out of the means" if skip else 'score 0; missing = "skip" leaves them out'
+    warning = "" if batch.case else f"tasks with no answer: {{}}, which {fate}"
+    batch.notes.count("unanswered_count", unanswered, warning)
+    batch.notes.count("unjudged_id_count", unjudged)
+
+
+def _reciprocal_ranks(listed: PlainRanks) -> list[float | None]:
+    return [1 / min(filter(None, own), default=math.inf) if own else None for own in listed.ranks]
 
 
 def _extremes(batch: Batch, ids: Matched, hits: Hits) -> tuple[Hits, ...]:
@@ -142,6 +156,9 @@ def _scorer(metric: Metric) -> Scorer:
     names = [metric.name + end for end in ("", *TIE_ENDS)]
 
     def columns(batch: Batch) -> dict[str, Any]:
+        if names[0] == "RR" and (listed := batch.shared(plain_ranks)):
+            batch.shared(_note_unanswered_and_unjudged)
+            return {"RR": _reciprocal_ranks(listed)}
         ranks, spans = batch.shared(_ranks), batch.shared(needs).spans
         orders, by_need = (ranks.hits, *ranks.extremes), batch.shared(need_ranks)
         result = {}

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Sequence
 from itertools import compress, repeat
+from operator import not_
 from typing import Any
 
 import numpy as np
 
 from navfit_core import Batch, Finding, Scorer, Trial
 from navfit_core.kit import Figure, Follows
-from navfit_plugins.route.gold.matching import Matched
 from navfit_plugins.route.gold.near_misses import AS_SPANS, MENDABLE, as_passages, mend
 from navfit_plugins.route.gold.needs import Needs, TaskNeeds, needs
 from navfit_plugins.route.gold.passages import Passages
+from navfit_plugins.route.gold.plain import PlainRanks, plain_ranks
 from navfit_plugins.route.model import Judgements
 from navfit_plugins.route.words import absent_terms, folded, has_word, plain, without_echo
 
@@ -27,6 +28,8 @@ _PASSAGES = (
 
 def recall(batch: Batch) -> dict[str, Any]:
     """Needs that were met, as a share of the task's."""
+    if listed := batch.shared(plain_ranks):
+        return _plain_recall(batch, listed)
     found = batch.shared(needs)
     ids = found.ids
     expected = ids.grades >= 1
@@ -38,7 +41,7 @@ def recall(batch: Batch) -> dict[str, Any]:
         if count:
             missing[task], start = tuple(sorted(names[start : start + count])), start + count
     if names:
-        _count_mendable(batch, ids, missing)
+        _count_mendable(batch, missing)
     if found.spans:
         _add_passages(found.spans, counts, missed_counts, missing)
     shares = [(n - m) / n if n else None for n, m in zip(counts, missed_counts, strict=True)]
@@ -59,6 +62,35 @@ def recall(batch: Batch) -> dict[str, Any]:
     return columns
 
 
+def _plain_recall(batch: Batch, listed: PlainRanks) -> dict[str, Any]:
+    missing: list[tuple[str, ...]] = [()] * len(batch.trials)
+    shares: list[float | None] = [1.0] * len(batch.trials)
+    for index, ranks in enumerate(listed.ranks):
+        if not ranks:
+            shares[index] = None
+        elif 0 in ranks:
+            expected = batch.trials[index].task.expected_artifacts
+            missing[index] = tuple(sorted(compress(expected, map(not_, ranks))))
+            shares[index] = (len(ranks) - len(missing[index])) / len(ranks)
+    if any(missing):
+        _count_mendable(batch, missing)
+    return {
+        "recall_at_packet": shares,
+        "missing_expected_artifacts": missing,
+        "judged_ranks": listed.ranks,
+    }
+
+
+def _plain_precision(batch: Batch, listed: PlainRanks) -> dict[str, Any]:
+    shares = []
+    for trial, ranks, selected in zip(batch.trials, listed.ranks, listed.distinct, strict=True):
+        if selected:
+            shares.append(min((len(ranks) - ranks.count(0)) / selected, 1.0))
+        else:
+            shares.append(float(trial.packet is not None and not ranks))
+    return {"precision_at_packet": shares, "selected_artifact_count": listed.lengths}
+
+
 def _add_passages(
     spans: Passages, counts: list[int], missed_counts: list[int], missing: list[tuple[str, ...]]
 ) -> None:
@@ -73,6 +105,8 @@ def _add_passages(
 
 def precision(batch: Batch) -> dict[str, Any]:
     """Expected ids found, as a share of the different ids selected; for passages, characters."""
+    if listed := batch.shared(plain_ranks):
+        return _plain_precision(batch, listed)
     found = batch.shared(needs)
     ids = found.ids
     met, selected = ids.by_task((ids.grades >= 1) & (ids.matches.first > 0)), ids.matches.distinct
@@ -104,20 +138,19 @@ def _measured(column: list[Any], found: Needs) -> list[Any]:
     return column
 
 
-def _count_mendable(batch: Batch, ids: Matched, missing: list[tuple[str, ...]]) -> None:
+def _count_mendable(batch: Batch, missing: list[tuple[str, ...]]) -> None:
     """Counts the tasks whose first missing id was selected under another spelling."""
     if isinstance(batch.trials[0].task.expected_artifacts, Judgements):
         return
-    # Few tasks have the file's name anywhere in their selected ids; only those are looked into.
-    text, count = ids.selected.data.tobytes(), 0
-    bounds = ids.selected.offsets[ids.selected.tasks].tolist()
+    count = 0
     for index in compress(range(len(missing)), missing):
         packet = batch.trials[index].packet
         if " " in missing[index][0] and packet and as_passages(missing[index][0], packet.returned):
             batch.notes.count("passage_as_id_count", 1, _PASSAGES)
         name = _before_marks(missing[index][0].replace("\\", "/").rpartition("/")[2].lower())[0]
-        if not name.isascii() or name.encode() in text[bounds[index] : bounds[index + 1]].lower():
-            count += bool(packet and mend(missing[index][0], packet.returned))
+        # Few tasks have the file's name anywhere in their selected ids; only those are looked into.
+        if packet and (not name.isascii() or name in "".join(packet.returned).lower()):
+            count += bool(mend(missing[index][0], packet.returned))
     if count:
         batch.notes.count(MENDABLE, count)
 
@@ -138,7 +171,10 @@ def _absent(trial: Trial) -> list[str]:
     task, packet = trial.task, trial.packet
     # The summary usually has them all, and is a fraction of the text.
     summary = without_echo(plain(packet.summary), plain(task.task_prompt))
-    others = [term for term in task.scent_terms if not has_word(summary, folded(term))]
+    spaced, others = f" {summary} ", []
+    for term in task.scent_terms:
+        if f" {term} " not in spaced and not has_word(summary, folded(term)):
+            others.append(term)
     if not others:
         return []
     ids = packet.selected_artifacts
