@@ -30,6 +30,7 @@ from navfit_core.base.values import (
     refuse_placeholder,
 )
 from navfit_core.model.calls import TryAgain, router_printed
+from navfit_core.model.choice import Choice
 from navfit_core.model.comparison import Change, Comparison, Difference
 from navfit_core.model.family import Additions, Defect, Family
 from navfit_core.model.gate import Check, FigureBound
@@ -44,6 +45,7 @@ __all__ = [
     "Case",
     "Change",
     "Check",
+    "Choice",
     "Command",
     "Comparison",
     "Count",

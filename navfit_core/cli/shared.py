@@ -15,7 +15,7 @@ from navfit_core.base.files import read_bytes
 from navfit_core.base.text import decode_text, printable
 from navfit_core.base.toml import parse_toml
 from navfit_core.model.records import Sink
-from navfit_core.plugins.config import Config, Use, load_config, read_config
+from navfit_core.plugins.config import Config, Flags, Use, load_config, read_config
 from navfit_core.plugins.options import Bound, parameters
 from navfit_core.plugins.registry import Registry
 from navfit_core.results.report import Report
@@ -76,7 +76,8 @@ def with_project(*, files: bool = False) -> Callable[[Callable[..., int]], Calla
             )
             read = None
             try:
-                read = _with_flags(_config(config, files, family, fields), metrics, group_by)
+                flags = Flags(metrics=metrics, group_by=group_by)
+                read = flags.applied(_config(config, files, family, fields))
                 return command(project=Project.open(read, no_exec=no_exec), **options)
             except Exception as error:
                 if "sinks" in options and not isinstance(error, click.ClickException):
@@ -158,18 +159,6 @@ def _tell(error: Exception, project: Project, written: Sequence[str]) -> None:
     tell_sinks(error, sinks, config)
 
 
-def _with_flags(config: Config, metrics: Sequence[str], group_by: Sequence[str]) -> Config:
-    suites = (
-        attrs.evolve(
-            suite,
-            keys=attrs.evolve(suite.keys, group_by=(*suite.keys.group_by, *group_by)),
-            added_metrics=tuple(metrics),
-        )
-        for suite in config.suites
-    )
-    return attrs.evolve(config, suites=tuple(suites))
-
-
 def asked_sinks(project: Project, written: Sequence[str]) -> list[Bound[Sink]]:
     """The sinks of `--sink`. A path typed there is the user's own, whoever wrote the config."""
     sinks, origin = [], Origin("--sink")
@@ -188,6 +177,8 @@ def show(
     for suite in report.suites:
         for warning in suite.warnings:
             click.echo(printable(f"warning: {suite.name}: {warning}"), err=True)
+    for warning in report.choice.warnings if report.choice else ():
+        click.echo(printable(f"warning: {warning}"), err=True)
     if as_json:
         report.write_json(sys.stdout.buffer)
     else:

@@ -5,6 +5,7 @@ import msgspec
 import numpy as np
 
 from navfit_core.base.errors import InputError, Origin
+from navfit_core.engine.attempts import measure_attempts
 from navfit_core.engine.judge import Judged, judge
 from navfit_core.engine.repeats import fold
 from navfit_core.engine.task_rows import encoder, label_of, make_row
@@ -58,6 +59,7 @@ def result_of(plan: Plan, item: Batch | Part, keep_rows: bool) -> BatchResult:
     judged = judge(batch, rubric)
     if rubric.repeats:
         judged = fold(judged, plan.suite.keys.repeats or 0)
+    measure_attempts(judged)
     case_id = batch.case.case_id if batch.case else None
     results, rows = _columns(judged, rubric, case_id), b""
     with rubric.plugin.blamed(f"family {rubric.family.name!r}"):

@@ -47,7 +47,7 @@ def score_suite(
         family=family.name,
         verdict="measured",
         packets="live" if plan.source.live else "recorded",
-        summary=summarise(results, figures) | notes.counts | _flaky_count(results),
+        summary=summarise(results, figures) | notes.counts | _flaky_count(results, plan),
         groups=summarise_groups(results, figures),
         cases=cases,
         warnings=warnings,
@@ -100,8 +100,9 @@ def _flaky(results: Results) -> list[int]:
     return flaky
 
 
-def _flaky_count(results: Results) -> dict[str, int]:
-    return {"flaky_count": count} if (count := len(_flaky(results))) else {}
+def _flaky_count(results: Results, plan: Plan) -> dict[str, int]:
+    count = len(_flaky(results))
+    return {"flaky_count": count} if count or plan.suite.keys.repeats else {}
 
 
 def _warnings(results: Results, notes: Notes, plan: Plan) -> Iterator[str]:

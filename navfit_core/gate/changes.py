@@ -82,7 +82,7 @@ def pair_tasks(
         by_task=by_task,
         judgements=after.scoring.judgements,
     )
-    pairs = _pairs(old, new)
+    pairs = places_in(old, new)
     unknown, comparable = pairs < 0, pairs >= 0
     changes = {
         index: _change(new, index, "new", False, "not in the baseline")
@@ -119,7 +119,8 @@ def pair_tasks(
     )
 
 
-def _pairs(old: Results, new: Results) -> Indices:
+def places_in(old: Results, new: Results) -> Indices:
+    """For each task of `new`, its place in `old`, or -1."""
     if old.ids == new.ids and old.case_ids == new.case_ids:
         return np.arange(len(new))
     cased = old.case_ids or new.case_ids

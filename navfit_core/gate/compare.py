@@ -93,8 +93,8 @@ def compare(
         },
         resampled=blocks or "tasks",
         deciding=_deciding(after, differences),
-        unanswered_before=_outages(old),
-        unanswered_after=_outages(new),
+        unanswered_before=outages(old),
+        unanswered_after=outages(new),
         scoring_changes=list(_scoring_changes(before, after)),
         changed_inputs=[] if old.accepted else _changed_inputs(before, after),
         warnings=notes.warnings,
@@ -119,7 +119,7 @@ def _names_pass_rate(suite: SuiteReport) -> bool:
     return PASS_RATE.name in (suite.gate.decide_on, *suite.gate.max_drop)
 
 
-def _outages(results: Results) -> int:
+def outages(results: Results) -> int:
     return int(np.count_nonzero(results.unanswered & (results.sufficiency > EXEMPT)))
 
 

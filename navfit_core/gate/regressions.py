@@ -136,12 +136,12 @@ def _decided(each: Difference, tolerance: float) -> Check:
     needed = max(each.task_count * ((deepest - each.fall) / room) ** 2, each.task_count * 1.2, 8)
     verb = "fallen" if each.better == "higher" else "risen"
     problem = (
-        f"{fell}, and may have {verb} {deepest:.2g}; about {_rounded(needed):,} tasks would tell"
+        f"{fell}, and may have {verb} {deepest:.2g}; about {rounded_up(needed):,} tasks would tell"
     )
     return Check(name, False, f"{problem}. {_ACCEPT}", undecided=True)
 
 
-def _rounded(count: float) -> int:
+def rounded_up(count: float) -> int:
     """Up to two significant digits."""
     step: int = 10 ** max(0, int(math.log10(count)) - 1)
     return math.ceil(count / step) * step

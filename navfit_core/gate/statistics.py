@@ -202,6 +202,11 @@ def _interval(sample: Sample, blocks: Indices | None) -> tuple[float, float] | N
     return low, high
 
 
+def interval_of(figure: Figure, values: Floats, blocks: Indices) -> tuple[float, float] | None:
+    """The 95% interval of one side's own mean."""
+    return _interval(Sample(figure, np.zeros(len(values)), values), blocks)
+
+
 def _picks(count: int) -> Iterator[NDArray[np.uint32]]:
     """Random words for the bootstrap, a row for each draw, in chunks that stay in the cache."""
     bits, step = np.random.SFC64(SEED), max(1, _CHUNK // count)

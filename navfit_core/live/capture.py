@@ -113,6 +113,20 @@ def captured_together(plans: Sequence[Plan], *, progress: Progress) -> list[Plan
     return [_scoring(plan, each) for plan, each in zip(plans, captures, strict=True)]
 
 
+def captured_once_each(plans: Sequence[Plan], *, progress: Progress) -> list[Plan]:
+    """As `captured`, but plans that would make the same calls share one capture."""
+    jobs = [_job(plan, capture_path(plan)) for plan in plans]
+    captures: dict[object, Capture] = {}
+    scoring = []
+    for job in jobs:
+        # A reply is read under the suite's `fields` before it is recorded.
+        calls = frozenset(job.calls), frozenset(job.plan.source.fields.items())
+        if calls not in captures:
+            captures[calls] = _ask([job], progress, resume=False)[0]
+        scoring.append(_scoring(job.plan, captures[calls]))
+    return scoring
+
+
 def capture(plan: Plan, *, progress: Progress, resume: bool) -> Capture:
     """`resume` keeps what an interrupted capture had recorded."""
     return _ask([_job(plan, capture_path(plan))], progress, resume=resume)[0]

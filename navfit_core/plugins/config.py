@@ -66,6 +66,21 @@ def _read_fields(value: Any, _: Any) -> dict[str, str]:
     return flat
 
 
+def _read_sweep(value: Any, _: Any) -> dict[str, list[Any]]:
+    """Flattens `router.k = [5, 10]`, which TOML reads as a table in a table."""
+    if not isinstance(value, dict):
+        raise Expected("keys of the suite, each with a list of values to try", value)
+    flat: dict[str, list[Any]] = {}
+    for name, values in value.items():
+        if isinstance(values, dict):
+            flat |= {f"{name}.{key}": v for key, v in _read_sweep(values, None).items()}
+        elif isinstance(values, list | tuple) and values:
+            flat[name] = list(values)
+        else:
+            raise Expected(f"a list of values to try for `{name}`", values)
+    return flat
+
+
 @attrs.frozen(kw_only=True)
 class Suite:
     name: Id
@@ -86,6 +101,7 @@ class Suite:
     required_negatives: dict[Id, Ids] = attrs.Factory(dict)
     retired: Ids = ()
     gate: Gate = Gate()
+    sweep: dict[str, Any] = attrs.field(factory=dict, metadata={"read": _read_sweep})
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -120,6 +136,25 @@ class Config:
     plugins: tuple[Path, ...]
     suites: tuple[SuiteConfig, ...]
     sinks: tuple[Use, ...]
+
+
+@attrs.frozen(kw_only=True)
+class Flags:
+    """What the command line adds to every suite."""
+
+    metrics: tuple[str, ...] = ()
+    group_by: tuple[str, ...] = ()
+
+    def applied(self, config: Config) -> Config:
+        suites = (
+            attrs.evolve(
+                suite,
+                keys=attrs.evolve(suite.keys, group_by=(*suite.keys.group_by, *self.group_by)),
+                added_metrics=self.metrics,
+            )
+            for suite in config.suites
+        )
+        return attrs.evolve(config, suites=tuple(suites))
 
 
 def load_config(path: Path) -> Config:

@@ -25,6 +25,7 @@ from navfit_core.model.family import Family
 from navfit_core.model.records import Loader, Router, Scorer
 from navfit_core.model.source import Part, Source
 from navfit_core.model.trial import Batch
+from navfit_core.plugins.attempts import usual_attempts
 from navfit_core.plugins.config import Config, Suite, SuiteConfig, Use
 from navfit_core.plugins.options import Bound, bind, parameters
 from navfit_core.plugins.registry import Offer, Plugin, Registry
@@ -136,6 +137,8 @@ def plan_for(suite: SuiteConfig, source: Source, registry: Registry, folder: Pat
     }
     loader = bind(offer, beside | use.options, folder, suite.origin)
     scorers = [*offer.record.scorers, *(() if keys.metrics else offer.record.default_metrics)]
+    if not offer.record.judgements:  # which no packet is asked to pass
+        scorers += usual_attempts(keys.repeats)
     rubric = make_rubric(suite, registry, folder, scorers)
     return Plan(
         suite=suite, folder=folder, registry=registry, source=source, loader=loader, rubric=rubric

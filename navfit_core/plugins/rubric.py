@@ -16,6 +16,7 @@ from navfit_core.model.family import Family
 from navfit_core.model.records import Loader, Policy, Scorer
 from navfit_core.model.report import Scoring
 from navfit_core.model.trial import Figure, Finding, Trial
+from navfit_core.plugins.attempts import attempts_in, attempts_scorer
 from navfit_core.plugins.config import SuiteConfig, Use
 from navfit_core.plugins.options import Bound, bind
 from navfit_core.plugins.registry import Offer, Plugin, Registry
@@ -151,7 +152,10 @@ def make_rubric(
     family = offer.record
 
     def resolve(kind: Any, use: Use, key: str) -> Bound[Any]:
-        found = registry.find(kind, use.name, family.name, origin.at(key))
+        if kind is Scorer and attempts_in(use.name):
+            found = Offer(attempts_scorer(use.name), offer.plugin)
+        else:
+            found = registry.find(kind, use.name, family.name, origin.at(key))
         return bind(found, use.options, folder, origin.at(key))
 
     named_scorers = [

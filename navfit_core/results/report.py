@@ -8,6 +8,7 @@ import attrs
 import msgspec
 import numpy as np
 
+from navfit_core.model.choice import Choice
 from navfit_core.model.gate import Verdict
 from navfit_core.model.report import SuiteReport, debts_of
 from navfit_core.results.columns import Results, results_of
@@ -28,12 +29,16 @@ class Report:
     """In the config's order."""
     provenance: Mapping[str, Any]
     """Versions, digests of the inputs, and the commit."""
+    choice: Choice | None = None
+    """The ranking, where `navfit compare` chose among its suites."""
     format: ClassVar[int] = REPORT_FORMAT
     """The version of the JSON that this release writes."""
 
     @property
     def verdict(self) -> Verdict:
-        """The worst of the suites' verdicts."""
+        """The worst of the suites' verdicts. A choice among them gates nothing."""
+        if self.choice:
+            return "measured"
         order: tuple[Verdict, ...] = ("fail", "no_verdict", "pass", "measured")
         return min((suite.verdict for suite in self.suites), key=order.index, default="fail")
 
@@ -43,7 +48,15 @@ class Report:
         return self.verdict in ("pass", "measured")
 
     def _head(self) -> dict[str, Any]:
-        return {"format": REPORT_FORMAT, "verdict": self.verdict, "provenance": self.provenance}
+        head = {"format": REPORT_FORMAT, "verdict": self.verdict, "provenance": self.provenance}
+        if self.choice:
+            choice = msgspec.json.decode(msgspec.json.encode(self.choice))
+            head |= {
+                "ranking": choice.pop("ranking"),
+                "pairs": choice.pop("pairs"),
+                "choice": choice,
+            }
+        return head
 
     def to_dict(self) -> dict[str, Any]:
         """The report as the `json` sink writes it."""

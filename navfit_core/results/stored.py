@@ -16,6 +16,7 @@ from navfit_core.base.files import first_bytes, read_bytes
 from navfit_core.base.secrets import Secrets
 from navfit_core.base.structure import structure
 from navfit_core.base.text import decode_text
+from navfit_core.model.choice import Choice
 from navfit_core.model.family import Family
 from navfit_core.model.records import Scorer
 from navfit_core.model.report import SuiteReport
@@ -49,6 +50,9 @@ class _Report:
     verdict: str
     provenance: dict[str, Any]
     suites: list[dict[str, Any]]
+    ranking: list[dict[str, Any]] = attrs.Factory(list)
+    pairs: list[dict[str, Any]] = attrs.Factory(list)
+    choice: dict[str, Any] | None = None
 
 
 @attrs.frozen
@@ -117,7 +121,11 @@ def report_from(document: Document, registry: Registry) -> Report:
     refuse_newer(document.data["format"], REPORT_FORMAT, origin)
     stored = structure(document.data, _Report, origin)
     suites = [_suite(stored, number, document, registry) for number in range(len(stored.suites))]
-    report = Report(suites, stored.provenance)
+    choice = None
+    if stored.choice is not None:
+        whole = stored.choice | {"ranking": stored.ranking, "pairs": stored.pairs}
+        choice = structure(whole, Choice, origin, "choice")
+    report = Report(suites, stored.provenance, choice)
     names = {suite.name for suite in suites}
     if len(names) < max(1, len(suites)) or report.verdict != stored.verdict:
         raise origin.error(f"its suites do not add up to its verdict: {_REMEDY}")

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from navfit_core import NavfitError, Report, SuiteReport
-from navfit_core.kit import atomic_write, counted, listed, printable
-from navfit_plugins.sinks import wording
+from navfit_core.kit import Choice, atomic_write, counted, listed, printable
+from navfit_plugins.sinks import ranking, wording
 from navfit_plugins.sinks.earlier import is_replaceable
 
 # GitHub's limits: 65,536 characters in a comment, and 1 MiB in the summary of one step.
@@ -27,7 +27,8 @@ def markdown(
     report: Report, *, path: Path = Path("navfit-out/report.md"), step_summary: bool = False
 ) -> None:
     """Fits a pull-request comment. `step_summary` also appends it to GITHUB_STEP_SUMMARY."""
-    _write(list(_blocks(report)), path, step_summary)
+    blocks = _ranking(report, report.choice) if report.choice else _blocks(report)
+    _write(list(filter(None, blocks)), path, step_summary)
 
 
 def markdown_error(lines: Sequence[str], *, path: Path, step_summary: bool) -> None:
@@ -86,6 +87,15 @@ def _blocks(report: Report) -> Iterator[str]:
         yield from filter(None, _suite(suite))
 
 
+def _ranking(report: Report, choice: Choice) -> Iterator[str]:
+    yield f"{_MARK}, format {report.format} -->\n## 📏 navfit: {_text(ranking.heading(choice))}"
+    yield " ".join(map(_text, choice.conclusion.split(" ")))
+    rows = [[_code(name), *cells] for name, cells in ranking.rows(choice)]
+    yield _table(["system", *map(_text, ranking.heads(choice))], rows, most=200)
+    notes = [*choice.warnings, *ranking.unmet_bounds(report)]
+    yield "\n".join(f"- ⚠️ {_text(note)}" for note in notes[:_MOST_ROWS])
+
+
 def _suite(suite: SuiteReport) -> Iterator[str]:
     tasks = counted(suite.summary["task_count"], "task")
     yield f"### {_MARKS[suite.verdict]} {_code(suite.name)}, {tasks}"
@@ -135,6 +145,8 @@ def _comparison(suite: SuiteReport) -> Iterator[str]:
         return
     rival = _code(wording.rival(suite) or "") or "the baseline"
     yield f"Against {rival}: {wording.change_counts(suite)}."
+    if balance := wording.balance(suite):
+        yield f"Overall: {balance}."
     for kind in ("broken", "worse", "fixed") if not suite.scoring.judgements else ():
         changes = [change for change in suite.comparison.changes if change.change == kind]
         names = [_code(wording.task_name(c.case_id, c.task_id)) for c in changes[:_MOST_ROWS]]

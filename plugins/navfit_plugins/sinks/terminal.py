@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 import click
 
 from navfit_core import Report, SuiteReport
-from navfit_core.kit import Count, counted, listed, printable
-from navfit_plugins.sinks import wording
+from navfit_core.kit import Choice, Count, counted, listed, printable
+from navfit_plugins.sinks import ranking, wording
 
 _COLOURS = {"pass": "green", "fail": "red", "no_verdict": "yellow", "measured": "cyan"}
 _MARKS = {True: ("ok  ", "green"), False: ("FAIL", "red"), None: ("skip", "yellow")}
@@ -17,10 +17,22 @@ _MOST_ROWS = 12
 
 def terminal(report: Report, *, failures: Count = 5) -> None:
     """The verdict, a small table, and the worst `failures` of each suite."""
-    lines = [line for suite in report.suites for line in (*_suite(suite, failures), "")]
-    conclusion = printable(wording.conclusion(report))
-    lines.append(_verdict(report.verdict) + (f": {conclusion}" if conclusion else ""))
+    if report.choice:
+        lines = list(_ranking(report, report.choice))
+    else:
+        lines = [line for suite in report.suites for line in (*_suite(suite, failures), "")]
+        conclusion = printable(wording.conclusion(report))
+        lines.append(_verdict(report.verdict) + (f": {conclusion}" if conclusion else ""))
     click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
+
+
+def _ranking(report: Report, choice: Choice) -> Iterator[str]:
+    yield click.style(printable(ranking.heading(choice)), bold=True)
+    rows = [[name, *cells] for name, cells in ranking.rows(choice)]
+    yield from _table([["", *ranking.heads(choice)], *rows])
+    yield from (f"  {_clipped(unmet)}" for unmet in ranking.unmet_bounds(report))
+    yield ""
+    yield printable(choice.conclusion)
 
 
 def _verdict(verdict: str) -> str:
@@ -153,6 +165,8 @@ def _comparison(suite: SuiteReport) -> Iterator[str]:
     assert suite.comparison
     if rival := wording.rival(suite):
         yield _clipped(f"  {'against':12} {rival}")
+    if balance := wording.balance(suite):
+        yield f"  {'overall':12} {balance}"
     if outages := wording.outages(suite):
         yield click.style(_clipped(f"  {'errors':12} {outages}"), fg="yellow")
     yield f"  {'tasks':12} {wording.change_counts(suite)}"

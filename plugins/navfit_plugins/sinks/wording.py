@@ -243,6 +243,22 @@ def outages(suite: SuiteReport) -> str | None:
     return f"an error, a timeout or no packet in {' and '.join(words)}" if words else None
 
 
+def balance(suite: SuiteReport) -> str | None:
+    """Both sides of a comparison: how its figures moved, and how many tasks broke."""
+    if not (comparison := suite.comparison):
+        return None
+    timings = {figure.name for figure in suite.scoring.figures if figure.axis == "latency"}
+    moves = [each.direction for each in shifts(suite) if each.figure not in timings]
+    words = [
+        f"{word} on {moves.count(direction)} of {counted(len(moves), 'figure')}"
+        for direction, word in (("rose", "better"), ("fell", "worse"))
+        if direction in moves
+    ]
+    if (broken := comparison.counts.get("broken")) and not suite.scoring.judgements:
+        words.append(f"{counted(broken, 'task')} broke")
+    return "; ".join(words) or None
+
+
 def gains(suite: SuiteReport) -> str | None:
     """How a run that regressed nowhere beats its baseline."""
     comparison = suite.comparison

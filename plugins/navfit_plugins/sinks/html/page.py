@@ -13,7 +13,7 @@ from markupsafe import Markup
 from navfit_core import Report, SuiteReport
 from navfit_core.kit import counted, listed, shown_number
 from navfit_plugins.sinks import wording
-from navfit_plugins.sinks.html import charts, markup
+from navfit_plugins.sinks.html import charts, markup, ranking
 from navfit_plugins.sinks.html.evidence import findings_of
 from navfit_plugins.sinks.html.listing import Listing, Order, listing
 
@@ -54,6 +54,10 @@ def render_error(lines: Sequence[str]) -> str:
 
 
 def render(report: Report, most_tasks: int, most_drawn: int) -> Iterator[str]:
+    if report.choice:
+        style = _asset("report.css") + _asset("ranking.css")
+        shown = ranking.shown(report, report.choice)
+        return _template("ranking.html").generate(report=report, shown=shown, style=style)
     script = _asset("evidence.js") + _asset("report.js")
     return _template("report.html").generate(
         report=report,
