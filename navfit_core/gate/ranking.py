@@ -253,9 +253,9 @@ def _gaps(shared: _Shared, tested: Sequence[Figure]) -> Iterator[str]:
             yield f"{suite.name}: an error, a timeout or no packet in {counted(count, 'task')}"
     for figure in tested:
         unknown = np.isnan(shared.columns(figure))
-        lacking = unknown & ~unknown.all(axis=1)[:, None]
+        lacking = unknown[~unknown.all(axis=1)]
         if count := int(lacking.any(axis=1).sum()):
-            names = [shared.suites[number].name for number in np.flatnonzero(lacking.any(axis=0))]
+            names = [shared.suites[at].name for at in np.flatnonzero(lacking.any(axis=0)).tolist()]
             yield (
                 f"{figure.name} leaves out {counted(count, 'task')} for every system, "
                 f"being unavailable there for {listed(names)}"

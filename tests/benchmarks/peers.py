@@ -37,6 +37,28 @@ def ranx(qrels, run):
     return {ours: float(values[name]) for ours, name in names.items()}
 
 
+def ranx_compare(qrels, *runs):
+    import gzip
+    from collections import defaultdict
+    from pathlib import Path
+
+    import ranx
+
+    def read(path, column, kind):  # ranx takes a .gz file for JSON
+        values = defaultdict(dict)
+        with gzip.open(path, "rt") as file:
+            for words in map(str.split, file):
+                values[words[0]][words[2]] = kind(words[column])
+        return dict(values)
+
+    systems = [ranx.Run(read(run, 4, float), Path(run).name.split(".")[0]) for run in runs]
+    metrics = ["ndcg@10", "precision@10"]
+    report = ranx.compare(
+        ranx.Qrels(read(qrels, 3, int)), systems, metrics, "fisher", n_permutations=10_000
+    )
+    return {name: {m: float(v) for m, v in own.items()} for name, own in report.results.items()}
+
+
 def paired_runs():
     import numpy as np
 

@@ -8,11 +8,14 @@ import sys
 import tempfile
 from pathlib import Path
 
+import choosing
 import growth
 import speed
 from bench import Bench
 
-BENCHMARKS = {each.__name__: each for each in (*speed.BENCHMARKS, *growth.BENCHMARKS)}
+BENCHMARKS = {
+    each.__name__: each for each in (*speed.BENCHMARKS, *choosing.BENCHMARKS, *growth.BENCHMARKS)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
