@@ -83,7 +83,8 @@ def first_route(trial: Trial, *, match: Match = "word") -> Finding | None:
     if not trial.task.forbidden_first_routes:
         return None
     commands, routes = trial.packet.first_routes, trial.task.forbidden_first_routes
-    if match == "word" and len(commands) == 1 and not any_route(routes).search(commands[0]):
+    first = commands[0] if len(commands) == 1 else None
+    if match == "word" and first and not any_route(routes, first.isascii()).search(first):
         routes = ()
     hits, inside = [], []
     for route in routes:

@@ -8,8 +8,8 @@ from unicodedata import normalize
 # Thai to Myanmar, Khmer, and the Japanese, Chinese and Korean scripts put no space after a word.
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W_{_UNSPACED}]"
-_is_letter = re.compile(_LETTER).match
-_ends_word = re.compile(f"(?:s|(?<=[sxzh])es)?(?!{_LETTER})").match
+_ASCII_LETTER = "[A-Za-z0-9]"
+"""The same in ASCII text. It compiles a hundred times as fast."""
 _SHORT_OPTION = re.compile("-[A-Za-z]")
 _JOINT = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=\d)")
 """Where the words of `retryBackoff`, `HTTPServer` and `sha256` meet."""
@@ -22,22 +22,35 @@ def folded(text: str) -> str:
     return text.lower() if text.isascii() else normalize("NFC", text.casefold())
 
 
+def _is_letter(character: str) -> bool:
+    """Or a digit, of a script that puts spaces between its words. False for no character."""
+    return character.isalnum() if character.isascii() else bool(re.match(_LETTER, character))
+
+
+def _ends_word(text: str, end: int) -> bool:
+    """There, or after the ending of a plural."""
+    after = text[end : end + 3]
+    if not _is_letter(after[:1]) or (after[0] == "s" and not _is_letter(after[1:2])):
+        return True
+    return after[:2] == "es" and text[end - 1] in "sxzh" and not _is_letter(after[2:])
+
+
 def takes_route(command: str, route: str) -> bool:
     """The command has the route's words, whole, with any white space between them.
 
     Letter case counts only in an option. `grep -r` is also in `grep -rn` and `grep -nr`.
     """
-    return _route_pattern(route).search(command) is not None
+    return _route_pattern(route, command.isascii()).search(command) is not None
 
 
 @lru_cache(maxsize=1 << 10)
-def any_route(routes: tuple[str, ...]) -> re.Pattern[str]:
+def any_route(routes: tuple[str, ...], in_ascii: bool) -> re.Pattern[str]:
     """Finds nothing in a command that takes none of the routes."""
-    return re.compile("|".join(_route_pattern(route).pattern for route in routes))
+    return re.compile("|".join(_route_pattern(route, in_ascii).pattern for route in routes))
 
 
 @lru_cache(maxsize=1 << 12)
-def _route_pattern(route: str) -> re.Pattern[str]:
+def _route_pattern(route: str, in_ascii: bool) -> re.Pattern[str]:
     parts: list[str] = []
     for word in route.split():
         if parts and _SHORT_OPTION.fullmatch(word):
@@ -47,8 +60,9 @@ def _route_pattern(route: str) -> re.Pattern[str]:
         else:
             parts.append(f"(?i:{re.escape(word)})")
     # A route that starts or ends in punctuation, such as `find /`, has its own boundary there.
-    before = f"(?<!{_LETTER})" if _is_letter(route.strip()[:1]) else ""
-    after = f"(?!{_LETTER})" if _is_letter(route.strip()[-1:]) else ""
+    letter = _ASCII_LETTER if in_ascii else _LETTER
+    before = f"(?<!{letter})" if _is_letter(route.strip()[:1]) else ""
+    after = f"(?!{letter})" if _is_letter(route.strip()[-1:]) else ""
     gap = r"(?:\s|\\\r?\n)+"
     return re.compile(before + (gap.join(parts) or re.escape(route)) + after)
 
@@ -111,7 +125,9 @@ def has_word(text: str, word: str) -> bool:
     while at >= 0:
         end = at + len(word)
         opens = (
-            at == 0 or text[at - 1] == " " or not (_is_letter(word) and _is_letter(text, at - 1))
+            at == 0
+            or text[at - 1] == " "
+            or not (_is_letter(word[:1]) and _is_letter(text[at - 1]))
         )
         if opens and (_ends_word(text, end) or not _is_letter(word[-1:])):
             return True

@@ -1,15 +1,12 @@
 """Alternatives: after its ids are matched, each group of `expected_any` becomes one need."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from navfit_plugins.route.gold.matched import Matched
 from navfit_plugins.route.model import group_name
 
-if TYPE_CHECKING:
-    from navfit_plugins.route.gold.matching import Matched
 
-
-def merge_groups(ids: "Matched", groups: Sequence[Sequence[Sequence[str]]]) -> None:
+def merge_groups(ids: Matched, groups: Sequence[Sequence[Sequence[str]]]) -> None:
     """A task's groups follow its other judged ids. The first id of each comes to stand for it."""
     further: dict[int, set[int]] = {}
     for item, need in ids.further:
@@ -21,7 +18,7 @@ def merge_groups(ids: "Matched", groups: Sequence[Sequence[Sequence[str]]]) -> N
 
 
 def _merge(
-    ids: "Matched", task: int, groups: Sequence[Sequence[str]], further: dict[int, set[int]]
+    ids: Matched, task: int, groups: Sequence[Sequence[str]], further: dict[int, set[int]]
 ) -> None:
     matches, (start, end) = ids.matches, ids.wanted.tasks[task : task + 2].tolist()
     leaders: dict[int, int] = {}

@@ -10,7 +10,8 @@ import attrs
 import numpy as np
 
 from navfit_core import Batch, Trial
-from navfit_plugins.route.gold.matching import Matched, match_ids, matched
+from navfit_plugins.route.gold.matched import Matched
+from navfit_plugins.route.gold.matching import match_ids, matched
 from navfit_plugins.route.gold.passages import Passages, match_passages, passages
 from navfit_plugins.route.gold.paths import folders, locate
 from navfit_plugins.route.gold.prepare import corpus_of, prepare, settings_of

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from navfit_core import Batch, Scorer, Trial
 from navfit_core.kit import Figure
-from navfit_plugins.route.gold.matching import Matched, match_ids
+from navfit_plugins.route.gold.matched import Matched
+from navfit_plugins.route.gold.matching import match_ids
 from navfit_plugins.route.gold.needs import needs, note_longest
 from navfit_plugins.route.gold.plain import PlainRanks, plain_ranks
 from navfit_plugins.route.gold.prepare import cut, prepare, settings_of
