@@ -37,6 +37,11 @@ class _Filter(io.RawIOBase):
         self._before = start[1] if start else b"." + line[-5:]
         return len(data)
 
+    @property
+    def closed(self) -> bool:
+        """A library may keep the stream, and ask this when the process ends."""
+        return self._target.closed
+
     def writable(self) -> bool:
         return True
 
