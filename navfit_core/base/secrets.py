@@ -6,7 +6,8 @@ import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from operator import eq
 from typing import Any, NamedTuple
 from urllib.parse import quote, quote_plus, unquote
 
@@ -163,9 +164,8 @@ class Secrets:
                 continue
             for start in _places(spelling[:_HEAD], text):
                 there = text[start : start + len(spelling)]
-                shared = os.path.commonprefix([spelling, there])  # noqa: RUF071
-                end = start + len(shared)
-                if shared != spelling and not text.startswith(("…", " …", "..."), end):
+                end = start + sum(takewhile(bool, map(eq, spelling, there)))
+                if there != spelling and not text.startswith(("…", " …", "..."), end):
                     continue
                 # The password `postgres` is not what `db/postgres.py` gives away.
                 joined = _JOINED_BEFORE.match(text, start) or _JOINED_AFTER.match(text, end)

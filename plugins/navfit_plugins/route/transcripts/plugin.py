@@ -86,7 +86,7 @@ def _figures() -> Iterator[Figure]:
     yield Figure("tool_time_ms", "tool_time_ms", better="lower", axis="latency")
     yield Figure("first_lookup_step", "first_lookup_step", better="neither")
     for name in LISTS:
-        yield Figure(f"reached_{name}", f"reached_{name}", share=True)
+        yield Figure(f"reached_{name}", f"reached_{name}")
         for cost in (f"steps_to_{name}", f"tokens_to_{name}"):
             yield Figure(cost, cost, better="lower", given=f"reached_{name}")
 
