@@ -15,7 +15,24 @@ from navfit_core.run.project import Project
 _QUIET = ("same", "moved")
 
 
-@click.command("accept", short_help="Make today's results the state that later runs must keep.")
+def _refuse_a_part(_: click.Context, option: click.Parameter, given: object) -> None:
+    if given:
+        raise click.UsageError(f"a partial run cannot be accepted; leave out {option.opts[0]}")
+
+
+_PART_OPTIONS: list[click.Parameter] = [
+    click.Option(
+        [name], is_flag=name == "--failed", hidden=True, expose_value=False, callback=_refuse_a_part
+    )
+    for name in ("--task", "--where", "--failed", "--limit")
+]
+
+
+@click.command(
+    "accept",
+    params=_PART_OPTIONS,
+    short_help="Make today's results the state that later runs must keep.",
+)
 @with_project()
 def command(project: Project, suites: Sequence[str]) -> int:
     """Write today's results to navfit-baseline.jsonl, and today's debt to navfit-debt.toml.

@@ -15,6 +15,7 @@ from navfit_core.engine.collect import collect
 from navfit_core.engine.workers import Workers, outcomes
 from navfit_core.gate.bounds import check_bounds, spelt_gate
 from navfit_core.gate.cases import check_cases
+from navfit_core.gate.partial import for_a_part
 from navfit_core.model.family import Additions, Family
 from navfit_core.model.report import SuiteReport
 from navfit_core.model.source import Part
@@ -47,6 +48,7 @@ def score_suite(
         family=family.name,
         verdict="measured",
         packets="live" if plan.source.live else "recorded",
+        partial=plan.suite.subset.partial if plan.suite.subset else None,
         summary=summarise(results, figures) | notes.counts | _flaky_count(results, plan),
         groups=summarise_groups(results, figures),
         cases=cases,
@@ -72,6 +74,8 @@ def score_suite(
         *added.checks,
         *check_bounds(suite, added.bounds),
     ]
+    if suite.partial:
+        suite, checks = for_a_part(suite, checks)
     return hide_in_summary(attrs.evolve(suite, checks=checks), secrets), notes.inputs
 
 
@@ -110,13 +114,14 @@ def _warnings(results: Results, notes: Notes, plan: Plan) -> Iterator[str]:
     if flaky := [results.ids[index] for index in _flaky(results)]:
         yield f"{counted(len(flaky), 'task')} passed only some repeats: {listed(flaky)}"
     for label, labels in results.labels.items():
-        if labels.values == [UNLABELLED] and label not in plan.rubric.family.labels:
+        is_optional = label in plan.rubric.family.labels or plan.suite.subset
+        if labels.values == [UNLABELLED] and not is_optional:
             raise plan.suite.origin.error(
                 f"no task has the label {label!r}; it must be a task's field, a key of its `meta`, "
                 "or a column of the file",
                 "group_by",
             )
-        if label != "task_id" and (alike := _look_alikes(labels.values)):
+        if label != "task_id" and (alike := _look_alikes(labels.names)):
             spellings = listed([repr(value) for value in alike])
             yield f"values of {label} that look alike are grouped apart: {spellings}"
     for name, text in notes.count_warnings.items():

@@ -10,6 +10,7 @@ import msgspec
 from navfit_core.engine.judge import Judged, PolicyFinding
 from navfit_core.model.trial import Finding, Row, Trial
 from navfit_core.plugins.rubric import Rubric
+from navfit_core.results.columns import Label, as_label
 from navfit_core.results.findings import FAIL, LEVELS, STATUSES, StoredFinding
 
 
@@ -27,14 +28,18 @@ encoder = msgspec.json.Encoder(enc_hook=_as_json)
 _sorting_encoder = msgspec.json.Encoder(enc_hook=_as_json, order="sorted")
 
 
-def label_of(trial: Trial, label: str) -> str | None:
+def _plain(value: Any) -> Any:
+    return msgspec.json.decode(encoder.encode(value))
+
+
+def label_of(trial: Trial, label: str) -> Label | None:
     """A label is a field of the task or the packet, or a key of either's `meta`."""
     for side in (trial.task, trial.packet):
         value = getattr(side, label, None)
         if value is None or callable(value):
             value = getattr(side, "meta", {}).get(label)
         if value is not None:
-            return value if isinstance(value, str) else encoder.encode(value).decode()
+            return value if isinstance(value, str) else as_label(_plain(value))
     return None
 
 

@@ -101,7 +101,7 @@ def pair_tasks(
         if change := _classify(sides, earlier, index, edit):
             changes[index] = change
             unknown[index] |= change.change == "new"
-    gone = np.ones(len(old), bool)
+    gone = np.full(len(old), after.partial is None)
     gone[pairs[pairs >= 0]] = False
     retired = set(after.retired)
     departed = [

@@ -72,7 +72,8 @@ def compare(
     units = new.labels[blocks].codes[at].astype(np.intp) if blocks else None
     shown = [figure for figure in figures if not (old.accepted and figure.axis == "latency")]
     differences = _tested(shown, paired, units, timings_paired)
-    differences += _accepted_timings(figures, before, after)
+    if not after.partial:
+        differences += _accepted_timings(figures, before, after)
     changes = [*pairing.changes.values(), *pairing.departed]
     if family.comparison_notes and len(old) and len(new):
         notes.merge(family.comparison_notes(before, after, changes))

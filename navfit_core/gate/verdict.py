@@ -8,6 +8,7 @@ import numpy as np
 
 from navfit_core.base.text import counted, listed
 from navfit_core.gate.failures import WORST_SHOWN, failure_of, most_severe
+from navfit_core.gate.partial import PUT_OFF
 from navfit_core.model.family import Family
 from navfit_core.model.gate import Check, Verdict
 from navfit_core.model.report import Failure, SuiteReport
@@ -68,7 +69,8 @@ def decide(
         from navfit_core.gate.ledger import consult
 
         answer = consult(ledger, suite.name, results)
-        objections, warnings = answer.objections, warnings + answer.warnings
+        objections = answer.objections
+        warnings += [] if suite.partial else answer.warnings
         blocking &= ~answer.covered
         # Where a baseline knows the task, it says what is worse. A date binds in any case.
         lapsed = answer.expired if baseline is not None else answer.expired | answer.outgrown
@@ -106,6 +108,8 @@ def _verdict(checks: Sequence[Check]) -> Verdict:
         return "no_verdict"
     if unmet:
         return "no_verdict" if all(check.undecided for check in unmet) else "fail"
+    if any(check.name == PUT_OFF for check in checks):
+        return "measured"
     return "pass" if any(check.passed for check in checks) else "measured"
 
 

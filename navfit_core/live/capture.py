@@ -94,10 +94,13 @@ def captured(plan: Plan, *, progress: Progress, reuse: bool) -> Plan:
 
     Live and offline results are the same because both come from the file.
     """
-    job = _job(plan, capture_path(plan))
-    finished = read_capture(job.path) if reuse else []
-    if sorted(entry.key for entry in finished) == sorted(job.calls):
-        return _scoring(plan, Capture(job.path, job.router, finished, len(finished)))
+    whole, subset = capture_path(plan), plan.suite.subset
+    job = _job(plan, _partial_path(plan) if subset else whole)
+    earlier = [path for path in {whole, job.path} if reuse and path.exists()]
+    for path in sorted(earlier, key=lambda path: -path.stat().st_mtime_ns):
+        finished = [e for e in read_capture(path) if not subset or e.task_id in subset.ids]
+        if sorted(entry.key for entry in finished) == sorted(job.calls):
+            return _scoring(plan, Capture(path, job.router, finished, len(finished)))
     return _scoring(plan, _ask([job], progress, resume=False)[0])
 
 
@@ -138,6 +141,11 @@ def capture_path(plan: Plan) -> Path:
         raise plan.suite.origin.error("beside `router`, name one file to record to", "packets")
     default = f"navfit-out/{quote(plan.name, safe=' +@')}.packets.jsonl"
     return absolute(plan.folder, written[0] if written else default)
+
+
+def _partial_path(plan: Plan) -> Path:
+    """A partial run leaves the whole capture as it is."""
+    return plan.folder / f"navfit-out/partial/{quote(plan.name, safe=' +@')}.packets.jsonl"
 
 
 def _job(plan: Plan, path: Path) -> _Job:

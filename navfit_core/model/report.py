@@ -57,6 +57,16 @@ class LedgerResult:
     """Ids of listed debts that are gone."""
 
 
+@attrs.frozen
+class Partial:
+    """How a run came to have only some of a suite's tasks."""
+
+    chosen_by: str
+    """The flags that chose them."""
+    whole_count: int
+    """How many tasks the suite has."""
+
+
 @attrs.frozen(kw_only=True)
 class Scoring:
     """How a suite was scored."""
@@ -101,6 +111,8 @@ class SuiteReport:
     verdict: Verdict
     packets: Literal["recorded", "live"] = "recorded"
     """Whether the packets were read from files, or a router was asked."""
+    partial: Partial | None = None
+    """None where every task was run."""
     summary: Summary
     """The counts and the figures."""
     groups: dict[str, dict[str, Summary]] = attrs.Factory(dict)

@@ -12,7 +12,9 @@ from navfit_core.base.text import decode_text
 from navfit_core.base.toml import parse_toml
 from navfit_core.base.values import Expected, Id, Ids, read_int, read_str
 from navfit_core.model.gate import Gate
+from navfit_core.model.report import Partial
 from navfit_core.model.source import Limits
+from navfit_core.plugins.defaults import origin_with_defaults, with_defaults
 
 BASELINE_NAME = "navfit-baseline.jsonl"
 LEDGER_NAME = "navfit-debt.toml"
@@ -110,6 +112,14 @@ class Suite:
 
 
 @attrs.frozen
+class Subset:
+    """The tasks of a partial run."""
+
+    ids: frozenset[str]
+    partial: Partial
+
+
+@attrs.frozen
 class SuiteConfig:
     """A `[[suite]]`: the keys that the core knows, and the rest, for its family and loader."""
 
@@ -118,11 +128,13 @@ class SuiteConfig:
     origin: Origin
     added_metrics: tuple[str, ...] = ()
     """From the command line. Unlike `metrics`, they leave a loader's default ones in place."""
+    subset: Subset | None = attrs.field(default=None, kw_only=True)
 
 
 @attrs.frozen
 class _Document:
     plugins: tuple[Path, ...] = ()
+    defaults: dict[str, Any] = attrs.Factory(dict)
     suite: tuple[dict[str, Any], ...] = ()
     sink: tuple[Use, ...] = attrs.field(default=(), metadata={"read": _read_uses})
 
@@ -130,7 +142,7 @@ class _Document:
 @attrs.frozen
 class Config:
     data: dict[str, Any]
-    """As written, so that another process can read it again."""
+    """As written, but with `[defaults]` filled into each suite."""
     folder: Path
     origin: Origin
     plugins: tuple[Path, ...]
@@ -175,7 +187,16 @@ def read_config(data: dict[str, Any], folder: Path, origin: Origin) -> Config:
     if isinstance(data.get("suite"), dict):
         raise origin.error("write [[suite]], with two pairs of brackets", "suite")
     document = structure(data, _Document, origin)
-    suites = [read_suite(table, origin.at("suite", n)) for n, table in enumerate(document.suite)]
+    tables = list(document.suite)
+    origins = [origin.at("suite", number) for number in range(len(tables))]
+    if document.defaults:
+        if "name" in document.defaults:
+            raise origin.error("each suite needs a name of its own", "defaults", "name")
+        for number, table in enumerate(document.suite):
+            tables[number] = with_defaults(table, document.defaults)
+            origins[number] = origin_with_defaults(table, origins[number], origin.at("defaults"))
+        data = {key: value for key, value in data.items() if key != "defaults"} | {"suite": tables}
+    suites = list(map(read_suite, tables, origins))
     for number, suite in enumerate(suites):
         if any(suite.keys.name == earlier.keys.name for earlier in suites[:number]):
             raise suite.origin.error(

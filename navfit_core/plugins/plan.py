@@ -81,7 +81,12 @@ class Plan:
 
     def read(self, item: Batch | Part) -> Batch:
         with self.loader.plugin.blamed(str(self.loader)):
-            return self._checked(item.read(self.source) if isinstance(item, Part) else item)
+            batch = self._checked(item.read(self.source) if isinstance(item, Part) else item)
+            if subset := self.suite.subset:
+                # A new batch, since a loader may have worked something out for the whole one.
+                trials = [trial for trial in batch.trials if trial.task.task_id in subset.ids]
+                batch = self._checked(Batch(trials, notes=batch.notes))
+            return batch
 
     def _checked(self, batch: object) -> Batch:
         if not isinstance(batch, Batch):

@@ -23,33 +23,68 @@ UNLABELLED = "(none)"
 _decoder = msgspec.json.Decoder(dict[str, Any])
 
 
+Label = str | tuple[str, ...]
+"""A task's value of a label. With several, the task is in the group of each."""
+
+
+def as_label(value: object) -> Label | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, list | tuple):
+        return tuple(dict.fromkeys(filter(None, map(_label_text, value))))
+    return _label_text(value)
+
+
+def _label_text(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    return msgspec.json.encode(value, enc_hook=str).decode()
+
+
+def names_in(label: Label | None) -> tuple[str, ...]:
+    """The groups that a task with this value is in."""
+    if not label:
+        return (UNLABELLED,)
+    return (label,) if isinstance(label, str) else label
+
+
 @attrs.frozen(eq=False)
 class Labels:
     """One label's value for each task."""
 
-    values: list[str]
+    values: list[Label]
     codes: NDArray[np.int32]
 
     @classmethod
-    def of(cls, labels: Iterable[str | None]) -> "Labels":
-        known: dict[str, int] = {}
+    def of(cls, labels: Iterable[Label | None]) -> "Labels":
+        known: dict[Label, int] = {}
         codes = [known.setdefault(label or UNLABELLED, len(known)) for label in labels]
         return cls(list(known), np.array(codes, np.int32))
 
     @classmethod
     def joined(cls, parts: Iterable["Labels"]) -> "Labels":
-        known: dict[str, int] = {}
+        known: dict[Label, int] = {}
         codes = []
         for part in parts:
             shared = [known.setdefault(value, len(known)) for value in part.values]
             codes.append(np.array(shared, np.int32)[part.codes])
         return cls(list(known), np.concatenate(codes))
 
+    @property
+    def names(self) -> list[str]:
+        """Of the groups."""
+        return list(dict.fromkeys(chain.from_iterable(map(names_in, self.values))))
+
     def groups(self) -> Iterator[tuple[str, Indices]]:
         """Each value in order, with the indices that have it."""
         ends = np.cumsum(np.bincount(self.codes, minlength=len(self.values)))
         members = np.split(np.argsort(self.codes, kind="stable"), ends[:-1])
-        return iter(sorted(zip(self.values, members, strict=False), key=lambda group: group[0]))
+        groups: dict[str, list[Indices]] = {}
+        for value, some in zip(self.values, members, strict=False):
+            for name in names_in(value):
+                groups.setdefault(name, []).append(some)
+        for name, parts in sorted(groups.items()):
+            yield name, parts[0] if len(parts) == 1 else np.sort(np.concatenate(parts))
 
 
 @attrs.frozen(eq=False)

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from navfit_core.model.trial import Figure
-from navfit_core.results.columns import Calls, Labels, Results, joined
+from navfit_core.results.columns import Calls, Labels, Results, as_label, joined
 from navfit_core.results.findings import (
     FAIL,
     LEVELS,
@@ -37,12 +37,6 @@ class StoredRow(msgspec.Struct, kw_only=True, gc=False):
     repeat_pass_count: int | None = None
     repeat_timings: dict[str, list[float | None]] | None = None
     fails_run: bool = False
-
-
-def as_label(value: object) -> str | None:
-    if value is None or isinstance(value, str):
-        return value
-    return msgspec.json.encode(value, enc_hook=str).decode()
 
 
 def decoded(

@@ -10,7 +10,7 @@ from navfit_core.base.secrets import Secrets
 from navfit_core.model.family import Family
 from navfit_core.model.report import SuiteReport
 from navfit_core.model.trial import Row
-from navfit_core.results.columns import Labels, Results, results_of
+from navfit_core.results.columns import Labels, Results, as_label, results_of
 from navfit_core.results.findings import StoredFinding, encode_findings
 from navfit_core.results.spool import Spool
 
@@ -109,6 +109,6 @@ def _hidden_labels(results: Results, secrets: Secrets, family: Family) -> dict[s
     hidden = dict(results.labels)
     for name, labels in results.labels.items():
         if name not in family.labels and secrets.may_be_in(msgspec.json.encode(labels.values)):
-            values = secrets.hide(labels.values)
+            values = [as_label(secrets.hide(value)) for value in labels.values]
             hidden[name] = Labels.of(values[code] for code in labels.codes.tolist())
     return hidden

@@ -95,6 +95,11 @@ def match_report(
     earlier: Sequence[SuiteReport], chosen: Sequence[str], known: Collection[str]
 ) -> Baseline:
     """A report of one suite is a baseline for any one suite, so that two systems compare."""
+    for suite in earlier:
+        if suite.partial:
+            raise InputError(
+                f"a partial run ({suite.partial.chosen_by}) is no baseline; run the whole suite"
+            )
     earlier = [suite for suite in earlier if len(suite.tasks)]
     if len(earlier) == len(chosen) == 1:
         return Baseline({chosen[0]: earlier[0]}, [])

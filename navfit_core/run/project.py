@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import attrs
 
@@ -25,6 +25,9 @@ from navfit_core.run.outputs import (
     refuse_overwriting,
     write_sinks,
 )
+
+if TYPE_CHECKING:
+    from navfit_core.run.selection import Selection
 
 
 @attrs.frozen(eq=False)
@@ -87,6 +90,7 @@ class Project:
         workers: Workers = Workers(),
         detail: bool = True,
         reuse_capture: bool = False,
+        selection: "Selection | None" = None,
     ) -> Report:
         """`baseline` is a file or a git revision. None is the committed one, and False is none.
 
@@ -100,6 +104,10 @@ class Project:
         earlier = None
         if baseline is not None and baseline is not False:
             earlier = read_baseline(baseline, self.config, plans, self.registry)
+        if selection:
+            from navfit_core.run.selection import selected_plans
+
+            plans = selected_plans(plans, selection, earlier)
         scored = self.score(
             [_told_of_baseline(plan, earlier) for plan in plans],
             sinks=sinks,
@@ -113,7 +121,7 @@ class Project:
         if baseline and held:
             warning = f"{shown_path(baseline)} is the baseline, so {held[0]} was not written"
             scored[0] = attrs.evolve(scored[0], warnings=[*scored[0].warnings, warning])
-        suites = decide_all(scored, earlier, ledger, self.registry, whole=not names)
+        suites = decide_all(scored, earlier, ledger, self.registry, whole=not (names or selection))
         report = Report(suites, self.provenance(plans, scored, sinks) if detail else {})
         write_sinks(report, [sink for sink in sinks if sink not in held])
         return report

@@ -55,7 +55,7 @@ def additions(suite: SuiteReport, settings: ActivationSettings) -> Additions:
         Check("pinned", True, "pinned: the digests recompute")
         if pinned
         else Check("pinned", None, "unpinned: no manifest ties this run to its inputs"),
-        *_gates(rows, thresholds, settings),
+        *_gates(rows, thresholds, settings, suite.partial is not None),
         *(
             Check(f"column:{name}", None, _in_words(name, column, len(rows)))
             for name, column in columns.items()
@@ -86,12 +86,15 @@ def _ceilings(thresholds: dict[str, float], settings: ActivationSettings) -> Ite
 
 
 def _gates(
-    rows: Sequence[Row], thresholds: dict[str, float], settings: ActivationSettings
+    rows: Sequence[Row], thresholds: dict[str, float], settings: ActivationSettings, partial: bool
 ) -> Iterator[Check]:
     for skipped in dict.fromkeys(settings.skip_gates):
         yield Check(skipped, None, f"{skipped}: skipped by skip_gates")
     by_id = {row["task_id"]: row for row in rows}
     for pair in () if "padding" in settings.skip_gates else settings.padding:
+        if partial and not {pair.padded, pair.base} <= by_id.keys():
+            yield Check(f"padding:{pair.padded}", False, "a side was not run", undecided=True)
+            continue
         faults = list(_padding_faults(pair, by_id, thresholds["padding_precision_floor"]))
         message = f"padding of {pair.padded} over {pair.base}: {'; '.join(faults) or 'holds'}"
         yield Check(f"padding:{pair.padded}", not faults, message)

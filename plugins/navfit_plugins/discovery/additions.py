@@ -29,6 +29,8 @@ def _required(suite: SuiteReport, required: Sequence[str]) -> Iterator[Check]:
     if not required:
         return
     statuses = {row["task_id"]: row["status"] for row in suite.tasks}
+    if suite.partial:
+        statuses = dict.fromkeys(required, "not run") | statuses
     if unknown := [task_id for task_id in required if task_id not in statuses]:
         where = f"suite {suite.name!r}: require"
         raise InputError(*(f"{where}: no task {i!r}; {choices(i, statuses)}" for i in unknown))

@@ -80,7 +80,7 @@ def _blocks(report: Report) -> Iterator[str]:
     conclusion = _text(wording.conclusion(report))
     heading = f"## {_MARKS[report.verdict]} navfit: {report.verdict.replace('_', ' ')}"
     yield f"{_MARK}, format {report.format} -->\n{heading}"
-    if report.verdict in ("no_verdict", "measured"):
+    if conclusion and report.verdict != "fail":
         yield f"{conclusion[0].upper()}{conclusion[1:]}."
     # What fails comes first, and so is the last to be cut.
     for suite in sorted(report.suites, key=lambda suite: suite.verdict in ("pass", "measured")):

@@ -32,10 +32,11 @@ def records(report: Report, *, path: Path = Path("navfit-out/records")) -> None:
     ]
     results = [board | {"cases": rows} for board, rows in zip(boards, cases, strict=True)]
     signed = {name: provenance[name] for name in ("navfit_version", "plugins")}
+    accepted = report.verdict == "pass" and not any(suite.partial for suite in report.suites)
     files = {
         "result.json": _record(report, "result", suites=results),
         "board.json": _record(report, "board", suites=boards),
-        "sign-off.json": _record(report, "sign-off", accepted=report.verdict == "pass", **signed),
+        "sign-off.json": _record(report, "sign-off", accepted=accepted, **signed),
     }
     files["validation.json"] = _record(
         report,
@@ -61,6 +62,8 @@ def _board(suite: SuiteReport) -> dict[str, Any]:
     if suite.cases:
         counts["case_count"] = len(suite.cases)
         counts["observed_ok_count"] = sum(case.observed_ok for case in suite.cases)
+    if suite.partial:
+        counts["left_out_count"] = suite.partial.whole_count - len(suite.tasks)
     return {"name": suite.name, "family": suite.family, "verdict": suite.verdict, "counts": counts}
 
 

@@ -45,7 +45,9 @@ def clipped(text: str, most: int) -> str:
 
 
 def conclusion(report: Report) -> str:
-    """What follows the run's verdict; nothing for a pass."""
+    """What follows the run's verdict; nothing for a whole run's pass."""
+    if report.passed and any(suite.partial for suite in report.suites):
+        return "a partial run, which says nothing of the other tasks"
     names = listed([suite.name for suite in report.suites if suite.verdict == report.verdict])
     return {
         "pass": "",
@@ -272,8 +274,8 @@ def gains(suite: SuiteReport) -> str | None:
             words.append(f"{each.figure} {shown_number(each.before)} → {shown_number(each.after)}")
     if not words:
         return None
-    if rival(suite):
-        return f"beats {rival(suite)}: {', '.join(words)}"
+    if rival(suite) or suite.partial:
+        return f"beats {rival(suite) or 'the baseline'}: {', '.join(words)}"
     return f"beats the baseline: {', '.join(words)}; `navfit accept` keeps the gain"
 
 

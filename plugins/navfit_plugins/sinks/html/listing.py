@@ -163,11 +163,17 @@ def _entry(
         "slow": task.latency_status in ("fail", "timeout"),
         "change": change_of(task, moves, suite),
         "reason": markup.text(wording.clipped(_reason(task, moves, suite), 400)),
-        "labels": [markup.text(task.get(label) or "(none)") for label in labels],
+        "labels": [_groups(task.get(label)) for label in labels],
         "values": [measured(task, figure) for figure in columns],
         "moves": [move and (move.change, move.tone) for move in shown] if any(shown) else None,
     }
     return {key: value for key, value in entry.items() if value}
+
+
+def _groups(value: object) -> list[str]:
+    """A label that is a list puts the task in several."""
+    values = value if isinstance(value, list) else [value]
+    return [markup.text(each) for each in values if each] or ["(none)"]
 
 
 def _reason(task: TaskResult, moves: Mapping[str, Move], suite: SuiteReport) -> str:

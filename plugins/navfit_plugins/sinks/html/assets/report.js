@@ -53,12 +53,12 @@ function taskTable(card) {
       const evidence = words[Math.floor(task.at / packSize)]?.[task.at % packSize];
       const drawing = drawings.get(task.at)?.content.textContent;
       const state = [task.status, task.change, task.change?.replace("_", " "), task.slow ? "slow" : ""];
-      task.words = [task.id, ...state, task.reason, task.labels?.join("\n"), evidence, drawing].join("\n").toLowerCase();
+      task.words = [task.id, ...state, task.reason, task.labels?.flat().join("\n"), evidence, drawing].join("\n").toLowerCase();
     }
   }
 
   function holds(task, name, value) {
-    if (labels.includes(name)) return task.labels?.[labels.indexOf(name)] === value;
+    if (labels.includes(name)) return task.labels?.[labels.indexOf(name)].includes(value);
     if (name === "change") return (task.change ?? "same") === value;
     if (name === "kind") return task.kinds?.includes(value);
     return { "fails the run": task.failsRun, slow: task.slow, [task.status]: true }[value];
