@@ -34,6 +34,7 @@ from navfit_core.model.choice import Choice
 from navfit_core.model.comparison import Change, Comparison, Difference
 from navfit_core.model.family import Additions, Defect, Family
 from navfit_core.model.gate import Check, FigureBound
+from navfit_core.model.history import History, Point, Trend
 from navfit_core.model.records import Command, Follows, Router
 from navfit_core.model.report import View
 from navfit_core.model.source import Live, Part, Rows, Source
@@ -57,6 +58,7 @@ __all__ = [
     "Figure",
     "FigureBound",
     "Follows",
+    "History",
     "Id",
     "Ids",
     "Kernel",
@@ -65,6 +67,7 @@ __all__ = [
     "Notes",
     "Origin",
     "Part",
+    "Point",
     "Positive",
     "Router",
     "Row",
@@ -72,6 +75,7 @@ __all__ = [
     "Share",
     "Source",
     "Text",
+    "Trend",
     "TryAgain",
     "View",
     "atomic_write",

@@ -18,7 +18,17 @@ from navfit_core.base.version import __version__
 from navfit_core.model.records import Command
 from navfit_core.plugins.registry import Registry
 
-_COMMANDS = ("run", "explain", "compare", "accept", "selftest", "capture", "verify", "plugins")
+_COMMANDS = (
+    "run",
+    "explain",
+    "compare",
+    "accept",
+    "history",
+    "selftest",
+    "capture",
+    "verify",
+    "plugins",
+)
 
 
 def _debug_option() -> click.Option:

@@ -105,7 +105,7 @@ def read_accepted(lines: Iterable[bytes], file: str) -> dict[str, Accepted]:
             )
         try:
             if line and not started:
-                _check_header(msgspec.json.decode(line), Origin(file, number))
+                check_header(msgspec.json.decode(line), Origin(file, number))
                 started = True
             elif line and (place := decode(line)).task_id is None:
                 heads[place.suite] = line, Origin(file, number)
@@ -134,7 +134,7 @@ def _append(spool: Spool, lines: list[bytes]) -> None:
         spool.append(b"\n".join([*lines, b""]), len(lines))
 
 
-def _check_header(header: Any, origin: Origin) -> None:
+def check_header(header: Any, origin: Origin) -> None:
     if not isinstance(header, dict) or header.get("navfit") != _MARK:
         raise origin.error(f"is not a navfit baseline; {_REMEDY}")
     refuse_newer(structure(header.get("format"), int, origin, "format"), BASELINE_FORMAT, origin)

@@ -97,6 +97,8 @@ class Sink:
     """Where its `path` is a folder, the files that it writes there. None may replace an input."""
     on_error: Callable[..., object] | None = attrs.field(default=None, kw_only=True)
     """Called in place of `function` when navfit cannot evaluate: `on_error(lines, **options)`."""
+    history: Callable[..., object] | None = attrs.field(default=None, kw_only=True)
+    """Called in place of `function` by `navfit history`: `history(history, **options)`."""
 
 
 @attrs.frozen

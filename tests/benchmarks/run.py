@@ -10,11 +10,13 @@ from pathlib import Path
 
 import choosing
 import growth
+import history
 import speed
 from bench import Bench
 
 BENCHMARKS = {
-    each.__name__: each for each in (*speed.BENCHMARKS, *choosing.BENCHMARKS, *growth.BENCHMARKS)
+    each.__name__: each
+    for each in (*speed.BENCHMARKS, *choosing.BENCHMARKS, *growth.BENCHMARKS, *history.BENCHMARKS)
 }
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import msgspec
+
 from navfit_core import Report, Sink, hookimpl
-from navfit_core.kit import atomic_write
-from navfit_plugins.sinks.html import html, html_error
+from navfit_core.kit import History, atomic_write
+from navfit_plugins.sinks.history import terminal_history
+from navfit_plugins.sinks.html import html, html_error, html_history
 from navfit_plugins.sinks.junit import junit, junit_error
 from navfit_plugins.sinks.markdown import markdown, markdown_error
 from navfit_plugins.sinks.records import records
@@ -19,13 +22,18 @@ def json(report: Report, *, path: Path = Path("navfit-out/report.json")) -> None
         report.write_json(file)
 
 
+def json_history(history: History, *, path: Path) -> None:
+    with atomic_write(path) as file:
+        file.write(msgspec.json.encode(history.to_dict()) + b"\n")
+
+
 @hookimpl
 def navfit_sinks() -> Iterator[Sink]:
-    yield Sink("terminal", terminal, needs_tasks=False)
-    yield Sink("json", json)
+    yield Sink("terminal", terminal, needs_tasks=False, history=terminal_history)
+    yield Sink("json", json, history=json_history)
     yield Sink("jsonl", jsonl)
     yield Sink("csv", csv)
     yield Sink("markdown", markdown, needs_tasks=False, on_error=markdown_error)
     yield Sink("junit", junit, on_error=junit_error)
-    yield Sink("html", html, on_error=html_error)
+    yield Sink("html", html, on_error=html_error, history=html_history)
     yield Sink("records", records, files=_RECORD_FILES)

@@ -29,7 +29,7 @@ def terminal(report: Report, *, failures: Count = 5) -> None:
 def _ranking(report: Report, choice: Choice) -> Iterator[str]:
     yield click.style(printable(ranking.heading(choice)), bold=True)
     rows = [[name, *cells] for name, cells in ranking.rows(choice)]
-    yield from _table([["", *ranking.heads(choice)], *rows])
+    yield from table_lines([["", *ranking.heads(choice)], *rows])
     yield from (f"  {_clipped(unmet)}" for unmet in ranking.unmet_bounds(report))
     yield ""
     yield printable(choice.conclusion)
@@ -81,7 +81,7 @@ def _cases(suite: SuiteReport) -> Iterator[str]:
         ["ok" if c.observed_ok else "FAIL", c.case_id, c.case_type, _clipped(c.reason)]
         for c in cases
     ]
-    yield from _table(rows[:_MOST_ROWS], left=4)
+    yield from table_lines(rows[:_MOST_ROWS], left=4)
     if len(rows) > _MOST_ROWS:
         yield f"  and {len(rows) - _MOST_ROWS:,} more"
 
@@ -109,7 +109,9 @@ def _figures(suite: SuiteReport) -> Iterator[str]:
     tables = ((label, _across(suite, label, names)) for label in splits if len(splits[label]) <= 5)
     fitting = ((label, table) for label, table in tables if max(map(len, table)) <= _width())
     across, table = next(fitting, (None, [])) if names else (None, [])
-    yield from table or _table([[name, wording.value_in(suite.summary, name)] for name in names])
+    yield from table or table_lines(
+        [[name, wording.value_in(suite.summary, name)] for name in names]
+    )
     shown = ["task_count", *["pass_rate"] * (not suite.scoring.judgements), *names[-2:]]
     for label, group in splits.items():
         if label != across:
@@ -125,12 +127,12 @@ def _across(suite: SuiteReport, label: str, names: list[str]) -> list[str]:
     group = suite.groups[label]
     summaries = [suite.summary, *group.values()]
     rows = [[n, *(wording.value_in(s, n) for s in summaries)] for n in ("task_count", *names)]
-    return list(_table([[_short(label), "all", *map(_short, group)], *rows]))
+    return list(table_lines([[_short(label), "all", *map(_short, group)], *rows]))
 
 
 def _narrowed(rows: list[list[str]]) -> list[str]:
     """The table, less the last columns that do not fit."""
-    table = list(_table(rows))
+    table = list(table_lines(rows))
     fits = max(map(len, table)) <= _width() or len(rows[0]) <= 3
     return table if fits else _narrowed([row[:-1] for row in rows])
 
@@ -175,7 +177,7 @@ def _comparison(suite: SuiteReport) -> Iterator[str]:
     untold = {each.outcome for each in shifts} - {"", "no clear change"} == {wording.TOO_FEW}
     words |= {wording.TOO_FEW: ""} if untold else {}
     rows = [[each.figure, *each.cells, words.get(each.outcome, each.outcome)] for each in shifts]
-    yield from _table([["", *wording.SHIFT_HEADS, ""], *rows]) if rows else ()
+    yield from table_lines([["", *wording.SHIFT_HEADS, ""], *rows]) if rows else ()
     if untold:
         yield f"  {wording.TOO_FEW} a change from chance"
     hidden = list(wording.hidden_losses(suite))
@@ -186,7 +188,7 @@ def _comparison(suite: SuiteReport) -> Iterator[str]:
         yield click.style(_clipped(f"  changed inputs: {listed(changed, 4)}"), dim=True)
 
 
-def _table(rows: Sequence[Sequence[str]], left: int = 1) -> Iterator[str]:
+def table_lines(rows: Sequence[Sequence[str]], left: int = 1) -> Iterator[str]:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:

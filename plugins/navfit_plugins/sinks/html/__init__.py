@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from navfit_core import Report
-from navfit_core.kit import Count, atomic_write
+from navfit_core.kit import Count, History, atomic_write
 from navfit_plugins.sinks.earlier import is_replaceable
 
 
@@ -28,3 +28,10 @@ def html_error(lines: Sequence[str], *, path: Path, **_: object) -> None:
     if is_replaceable(path, b'<meta name="navfit-format"'):
         with atomic_write(path) as file:
             file.write(render_error(lines).encode())
+
+
+def html_history(history: History, *, path: Path, **_: object) -> None:
+    from navfit_plugins.sinks.html.history import render_history
+
+    with atomic_write(path) as file:
+        file.write(render_history(history).encode())

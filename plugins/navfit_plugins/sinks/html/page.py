@@ -33,7 +33,7 @@ class View:
     listing: Listing
 
 
-def _template(name: str) -> jinja2.Template:
+def template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(_PACKAGE, "assets"),
         autoescape=True,
@@ -49,21 +49,21 @@ def _template(name: str) -> jinja2.Template:
 
 
 def render_error(lines: Sequence[str]) -> str:
-    page = _template("error.html")
-    return page.render(lines=lines, format=Report.format, style=_asset("report.css"))
+    page = template("error.html")
+    return page.render(lines=lines, format=Report.format, style=asset("report.css"))
 
 
 def render(report: Report, most_tasks: int, most_drawn: int) -> Iterator[str]:
     if report.choice:
-        style = _asset("report.css") + _asset("ranking.css")
+        style = asset("report.css") + asset("ranking.css")
         shown = ranking.shown(report, report.choice)
-        return _template("ranking.html").generate(report=report, shown=shown, style=style)
-    script = _asset("evidence.js") + _asset("report.js")
-    return _template("report.html").generate(
+        return template("ranking.html").generate(report=report, shown=shown, style=style)
+    script = asset("evidence.js") + asset("report.js")
+    return template("report.html").generate(
         report=report,
         views=(_view(suite, most_tasks, most_drawn) for suite in report.suites),
         most_drawn=most_drawn,
-        style=_asset("report.css"),
+        style=asset("report.css"),
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -76,7 +76,7 @@ def _finalize(value: object) -> object:
     return value if isinstance(value, Markup) else markup.text(value)
 
 
-def _asset(name: str) -> Markup:
+def asset(name: str) -> Markup:
     return Markup((resources.files(_PACKAGE) / "assets" / name).read_text(encoding="utf-8"))
 
 
