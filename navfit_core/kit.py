@@ -35,6 +35,7 @@ from navfit_core.model.comparison import Change, Comparison, Difference
 from navfit_core.model.family import Additions, Defect, Family
 from navfit_core.model.gate import Check, FigureBound
 from navfit_core.model.history import History, Point, Trend
+from navfit_core.model.labelling import Labelling, Stake, Unknowns
 from navfit_core.model.records import Command, Follows, Router
 from navfit_core.model.report import View
 from navfit_core.model.source import Live, Part, Rows, Source
@@ -62,6 +63,7 @@ __all__ = [
     "Id",
     "Ids",
     "Kernel",
+    "Labelling",
     "Live",
     "NonNegative",
     "Notes",
@@ -74,9 +76,11 @@ __all__ = [
     "Rows",
     "Share",
     "Source",
+    "Stake",
     "Text",
     "Trend",
     "TryAgain",
+    "Unknowns",
     "View",
     "atomic_write",
     "choices",

@@ -6,7 +6,14 @@ import click
 
 from navfit_core.base.errors import InputError, Origin
 from navfit_core.base.text import listed
-from navfit_core.cli.shared import asked_sinks, json_option, progress_bar, show, sink_option
+from navfit_core.cli.shared import (
+    asked_sinks,
+    json_option,
+    labels_option,
+    progress_bar,
+    show,
+    sink_option,
+)
 from navfit_core.engine.workers import Workers
 from navfit_core.plugins.config import Flags, SuiteConfig, load_config, read_config
 from navfit_core.run.choosing import choose, scored_sweep
@@ -33,6 +40,7 @@ from navfit_core.run.sides import (
 @click.option("--tasks", metavar="FILE", help="The tasks, where each system is a file of packets.")
 @click.option("--family", help="The family of --tasks.  [default: route]")
 @click.option("-m", "--metric", "metrics", multiple=True, help="Add a metric, such as R@5.")
+@labels_option
 @click.option("--by", metavar="FIGURE", help="What ranks or decides.  [default: the first metric]")
 @click.option("--blocks", metavar="LABEL", help="Resample whole groups, such as repositories.")
 @click.option(
@@ -49,6 +57,7 @@ def command(
     tasks: str | None,
     family: str | None,
     metrics: tuple[str, ...],
+    labels: Path | None,
     by: str | None,
     blocks: str | None,
     regression: Literal["tasks", "significant"] | None,
@@ -70,7 +79,7 @@ def command(
         raise click.UsageError("--family goes with --tasks; a config has a key for it")
     if regression and len(names) != 2:
         raise click.UsageError("--regression gates the second of two systems")
-    flags = Flags(metrics=metrics, group_by=(blocks,) if blocks and tasks else ())
+    flags = Flags(metrics=metrics, labels=labels, group_by=(blocks,) if blocks and tasks else ())
     if tasks:
         data = {"suite": packet_suites(tasks, names, family or "route")}
         project = Project.open(flags.applied(read_config(data, Path.cwd(), Origin(""))))
@@ -89,8 +98,8 @@ def command(
                 sides = [Side(plan.name, project, [plan]) for plan in project.plans()]
             else:
                 sides = [open_side(name, project, flags, no_exec) for name in names]
-            if metrics and not any(side.plans for side in sides):
-                raise click.UsageError("a report is scored already; choose its figure with --by")
+            if (metrics or labels) and not any(side.plans for side in sides):
+                raise click.UsageError("a report is scored already, so it takes no -m or --labels")
             sides = scored_sides(sides, bound, workers)
             if len(sides) == 2:
                 report = compare_sides(

@@ -31,9 +31,13 @@ _PROJECT_OPTIONS = (
     click.option("-s", "--suite", "suites", multiple=True, metavar="NAME", help="Only this suite."),
     click.option("--no-exec", is_flag=True, help="Refuse live routers and local plugin files."),
 )
+labels_option = click.option(
+    "--labels", type=Path, metavar="FILE", help="Add the grades of a sheet from `navfit pool`."
+)
 _FILE_OPTIONS = (
     click.argument("files", nargs=-1, metavar="[TASKS [PACKETS]]"),
     click.option("-m", "--metric", "metrics", multiple=True, help="Add a metric, such as R@5."),
+    labels_option,
     click.option("--family", help="The family of TASKS.  [default: route]"),
     click.option(
         "-f",
@@ -74,9 +78,9 @@ def with_project(*, files: bool = False) -> Callable[[Callable[..., int]], Calla
             files, metrics, family, fields, group_by = (
                 options.pop(key, ()) for key in ("files", "metrics", "family", "fields", "group_by")
             )
+            flags = Flags(metrics=metrics, group_by=group_by, labels=options.pop("labels", None))
             read = None
             try:
-                flags = Flags(metrics=metrics, group_by=group_by)
                 read = flags.applied(_config(config, files, family, fields))
                 return command(project=Project.open(read, no_exec=no_exec), **options)
             except Exception as error:

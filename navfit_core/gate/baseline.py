@@ -1,6 +1,6 @@
 """navfit-baseline.jsonl: the accepted state, made to be committed and reviewed in a diff."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from navfit_core.base.files import atomic_write
 from navfit_core.base.structure import structure
 from navfit_core.model.family import Family
 from navfit_core.model.report import Scoring, SuiteReport
+from navfit_core.model.trial import Row
 from navfit_core.results.columns import results_of
 from navfit_core.results.decoding import decoded
 from navfit_core.results.spool import Spool
@@ -164,6 +165,7 @@ def _task_lines(suite: SuiteReport, family: Family) -> Iterator[tuple[tuple[str,
     results, figures = results_of(suite), suite.scoring.figures
     timings = list(dict.fromkeys(f.measure for f in figures if f.axis == "latency"))
     measures = [f.measure for f in figures if f.measure not in timings]
+    unlabelled_in = _unlabelled(suite, family)
     for index, row in enumerate(results):
         line: dict[str, Any] = {"suite": suite.name}
         for name in ("case_id", "task_id", "task_digest", "sufficiency_status", "latency_status"):
@@ -175,11 +177,31 @@ def _task_lines(suite: SuiteReport, family: Family) -> Iterator[tuple[tuple[str,
             "findings": results.findings[index] and msgspec.Raw(results.findings[index]),
             "asks": dict(sorted(family.asks(row).items())),
             "evidence": sorted(family.evidence(row)) if family.evidence else [],
+            "unlabelled": unlabelled_in(row),
             "timed": [name for name in timings if row.get(name) is not None],
         }
         line |= {name: value for name, value in optional.items() if value}
         line["measures"] = {name: row[name] for name in measures if row.get(name) is not None}
         yield (row.get("case_id", ""), row["task_id"]), msgspec.json.encode(line)
+
+
+def _unlabelled(suite: SuiteReport, family: Family) -> Callable[[Row], dict[str, Any] | None]:
+    """What lets a later run tell a result that both returned from one that only it did."""
+    labelling = family.labelling
+    if labelling is None or (stance := labelling.stance(suite)) is None:
+        return lambda row: None
+    from navfit_core.gate.unlabelled import depth_of
+
+    depth = depth_of(suite, labelling, stance)
+
+    def of_task(row: Row) -> dict[str, Any] | None:
+        if (unknowns := labelling.unknowns(row, depth)) is None:
+            return None
+        # A sample is read from the pool as it then stands.
+        kept = {"length": unknowns.length, "depth": unknowns.depth, "ranks": unknowns.ranks}
+        return kept | {"grades": unknowns.grades} if unknowns.grades else kept
+
+    return of_task
 
 
 def write_accepted(path: Path, suites: Iterable[Accepted]) -> None:

@@ -14,6 +14,7 @@ from navfit_core.gate.compare import incomparable, outages
 from navfit_core.gate.regressions import rounded_up
 from navfit_core.gate.statistics import ALPHA, interval_of
 from navfit_core.gate.tukey import Ranges, held_out, ranges_of
+from navfit_core.gate.unlabelled import doubts_of
 from navfit_core.model.choice import Choice, Pair, Standing, System
 from navfit_core.model.family import Family
 from navfit_core.model.report import SuiteReport
@@ -105,13 +106,16 @@ def rank(
         suite, interval = suites[number], None
         if _has_test(ranks):
             interval = interval_of(ranks, columns[kept, number], shared.units[kept])
+        standing: Standing = "best" if suite is best else _standing(to_best.get(suite.name))
+        if standing == "worse" and _labels_could_explain(best, suite, family, ranks.name):
+            standing = "unlabelled"
         own = {name: values[name][number] for name in figures}
         ranking.append(
             System(
                 name=suite.name,
                 figures=own | _suite_figures(suite, shared),
                 interval=interval,
-                standing="best" if suite is best else _standing(to_best.get(suite.name)),
+                standing=standing,
                 p=to_best.get(suite.name),
                 unbeaten=_is_unbeaten(number, merits, values[latency])
                 if latency and ranks.axis != "latency"
@@ -137,7 +141,8 @@ def rank(
             choice = _with_power(choice, ranges[ranks.name], sums[:, order[0]] - sums[:, order[1]])
         if is_sweep:
             choice = attrs.evolve(choice, held_out=held_out(sums, counts, sign))
-    return attrs.evolve(choice, conclusion=" ".join(_conclusion(choice)))
+    remedy = family.labelling.remedy if family.labelling else ""
+    return attrs.evolve(choice, conclusion=" ".join(_conclusion(choice, remedy)))
 
 
 def _has_test(figure: Figure) -> bool:
@@ -149,6 +154,15 @@ def _standing(p: float | None) -> Standing:
     if p is None:
         return "untested"
     return "worse" if p <= ALPHA else "tied"
+
+
+def _labels_could_explain(best: SuiteReport, other: SuiteReport, family: Family, by: str) -> bool:
+    if family.labelling is None or family.labelling.stance(other) is None:
+        return False
+    pairs = places_in(results_of(best), results_of(other))
+    doubts = doubts_of(best, other, family.labelling, pairs, pairs >= 0)
+    doubt = doubts and doubts.figures.get(by)
+    return bool(doubt and doubt.is_open and (doubt.ends is None or doubt.ends[1] >= 0))
 
 
 def _refuse_incomparable(suites: Sequence[SuiteReport]) -> None:
@@ -273,11 +287,16 @@ def _with_power(choice: Choice, ranges: Ranges, gaps: Floats) -> Choice:
     return attrs.evolve(choice, detectable=detectable / count, tasks_needed=needed)
 
 
-def _conclusion(choice: Choice) -> Iterator[str]:
+def _conclusion(choice: Choice, remedy: str) -> Iterator[str]:
     best, *others = choice.ranking
     lead = f"{best.name} is best on {choice.by}"
     tied = [system.name for system in others if system.standing == "tied"]
-    if others[0].standing == "untested":
+    if unlabelled := [system.name for system in others if system.standing == "unlabelled"]:
+        yield (
+            f"The labels cannot tell which is best on {choice.by}: results that have none could "
+            f"explain {best.name}'s lead over {listed(unlabelled)}; {remedy}."
+        )
+    elif others[0].standing == "untested":
         yield f"{lead}, which has no test: it is a timing, or no mean."
     elif len(tied) == len(others):
         yield f"{lead}, but no other can be told from it."

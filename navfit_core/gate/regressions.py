@@ -64,7 +64,7 @@ def check_drops(suite: SuiteReport, comparison: Comparison | None) -> Iterator[C
             yield Check(check, met, f"{_went(each)}, {words} the max_drop of {most}")
 
 
-def _tolerance(each: Difference, suite: SuiteReport) -> float | None:
+def tolerance_of(each: Difference, suite: SuiteReport) -> float | None:
     if each.figure in suite.gate.max_drop:
         return suite.gate.max_drop[each.figure]
     shares = {"pass_rate", *(figure.name for figure in suite.scoring.figures if figure.share)}
@@ -83,7 +83,7 @@ def _past_default_tolerance(
     suite: SuiteReport, comparison: Comparison
 ) -> Iterator[tuple[Difference, str]]:
     for each in comparison.differences:
-        most = None if each.figure in suite.gate.max_drop else _tolerance(each, suite)
+        most = None if each.figure in suite.gate.max_drop else tolerance_of(each, suite)
         if most is not None and each.fall > most + ROUNDING:
             yield each, f"{_went(each)}, past its tolerance of {most:.3g}"
 
@@ -110,9 +110,13 @@ def _significance(suite: SuiteReport, comparison: Comparison) -> Iterator[Check]
         problem = problem if comparison.deciding else "no task pairs with the baseline"
         yield Check("significant", False, problem, undecided=True)
         return
-    yield _decided(deciding, _tolerance(deciding, suite) or 0)
+    yield _decided(deciding, tolerance_of(deciding, suite) or 0)
+    yield from untestable_falls(suite, comparison)
+
+
+def untestable_falls(suite: SuiteReport, comparison: Comparison) -> Iterator[Check]:
     for each, words in _past_default_tolerance(suite, comparison):
-        if each.outcome == "too_few_tasks" and each is not deciding:
+        if each.outcome == "too_few_tasks" and each.figure != comparison.deciding:
             problem = f"{words}, in too few tasks to put it down to chance; {_ACCEPT}"
             yield Check(f"significant:{each.figure}", False, problem, undecided=True)
 

@@ -18,7 +18,16 @@ from navfit_core.results.findings import UNAVAILABLE
 if TYPE_CHECKING:
     from navfit_core.gate.ledger import Ledger
 
-_DECIDED_HERE = ("tasks", "answered", "ledger", "baseline", "max_drop", "tolerance", "significant")
+_DECIDED_HERE = (
+    "tasks",
+    "answered",
+    "ledger",
+    "baseline",
+    "max_drop",
+    "tolerance",
+    "significant",
+    "labels",
+)
 
 
 def decide(
@@ -57,9 +66,18 @@ def decide(
             results = attrs.evolve(results, pairs=pairing.pairs, changes=pairing.changes)
             regressed[[at for at, change in pairing.changes.items() if change.regression]] = True
             blocking &= pairing.unknown
+            against += check_drops(suite, comparison)
             against += check_comparison(baseline, suite, comparison)
+            if family.labelling and family.labelling.stance(suite):
+                from navfit_core.gate.doubts import allow_for_labels
+
+                comparison, against = allow_for_labels(
+                    baseline, suite, comparison, pairing, family.labelling, against
+                )
+                suite = attrs.evolve(suite, comparison=comparison)
             warnings += comparison.warnings
-        against[:0] = check_drops(suite, suite.comparison)
+        else:
+            against += check_drops(suite, None)
     if unmatched:
         problem = f"the baseline does not have this suite, and has {listed(list(unmatched))}"
         remedy = "if it was renamed, run `navfit accept`"

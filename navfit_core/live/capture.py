@@ -94,14 +94,7 @@ def captured(plan: Plan, *, progress: Progress, reuse: bool) -> Plan:
 
     Live and offline results are the same because both come from the file.
     """
-    whole, subset = capture_path(plan), plan.suite.subset
-    job = _job(plan, _partial_path(plan) if subset else whole)
-    earlier = [path for path in {whole, job.path} if reuse and path.exists()]
-    for path in sorted(earlier, key=lambda path: -path.stat().st_mtime_ns):
-        finished = [e for e in read_capture(path) if not subset or e.task_id in subset.ids]
-        if sorted(entry.key for entry in finished) == sorted(job.calls):
-            return _scoring(plan, Capture(path, job.router, finished, len(finished)))
-    return _scoring(plan, _ask([job], progress, resume=False)[0])
+    return captured_once_each([plan], progress=progress, reuse=reuse)[0]
 
 
 def captured_together(plans: Sequence[Plan], *, progress: Progress) -> list[Plan]:
@@ -116,18 +109,30 @@ def captured_together(plans: Sequence[Plan], *, progress: Progress) -> list[Plan
     return [_scoring(plan, each) for plan, each in zip(plans, captures, strict=True)]
 
 
-def captured_once_each(plans: Sequence[Plan], *, progress: Progress) -> list[Plan]:
+def captured_once_each(plans: Sequence[Plan], *, progress: Progress, reuse: bool) -> list[Plan]:
     """As `captured`, but plans that would make the same calls share one capture."""
-    jobs = [_job(plan, capture_path(plan)) for plan in plans]
+    jobs = [_job(p, _partial_path(p) if p.suite.subset else capture_path(p)) for p in plans]
     captures: dict[object, Capture] = {}
     scoring = []
     for job in jobs:
         # A reply is read under the suite's `fields` before it is recorded.
         calls = frozenset(job.calls), frozenset(job.plan.source.fields.items())
         if calls not in captures:
-            captures[calls] = _ask([job], progress, resume=False)[0]
+            earlier = _earlier(job) if reuse else None
+            captures[calls] = earlier or _ask([job], progress, resume=False)[0]
         scoring.append(_scoring(job.plan, captures[calls]))
     return scoring
+
+
+def _earlier(job: _Job) -> Capture | None:
+    """The latest capture that has just these calls."""
+    subset = job.plan.suite.subset
+    paths = [path for path in {capture_path(job.plan), job.path} if path.exists()]
+    for path in sorted(paths, key=lambda path: -path.stat().st_mtime_ns):
+        finished = [e for e in read_capture(path) if not subset or e.task_id in subset.ids]
+        if sorted(entry.key for entry in finished) == sorted(job.calls):
+            return Capture(path, job.router, finished, len(finished))
+    return None
 
 
 def capture(plan: Plan, *, progress: Progress, resume: bool) -> Capture:

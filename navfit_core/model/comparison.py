@@ -7,6 +7,7 @@ import attrs
 ChangeKind = Literal[
     "broken", "worse", "absent", "evidence_lost", "redefined", "fixed", "new", "moved", "retired"
 ]
+Outcome = Literal["better", "worse", "no_clear_change", "too_few_tasks", "unlabelled"]
 
 
 @attrs.frozen
@@ -50,8 +51,13 @@ class Difference:
     p_value: float | None = None
     p_corrected: float | None = None
     """Allowing for the number of figures tested."""
-    outcome: Literal["better", "worse", "no_clear_change", "too_few_tasks"] | None = None
-    """What the corrected test says. Slices, and timings from separate runs, are not tested."""
+    outcome: Outcome | None = None
+    """What the corrected test says. Slices, and timings from separate runs, are not tested.
+
+    It is `unlabelled` where results with no label leave the difference open.
+    """
+    range: tuple[float, float] | None = None
+    """The least and the most that the difference could be, if those results had labels."""
 
     @property
     def fall(self) -> float:
@@ -63,6 +69,24 @@ class Difference:
     def fell(self) -> bool:
         """Whether the figure moved in its worse direction."""
         return self.fall > 0 or (self.censored_after and self.before is not None)
+
+
+@attrs.frozen(kw_only=True)
+class Estimate:
+    """The difference that full labels would give on these tasks, from a sample of the pool."""
+
+    figure: str
+    difference: float
+    """After minus before."""
+    low: float
+    high: float
+    """Its 95% interval, for the labels that are still missing."""
+    labelled: int
+    """The grades in the sample."""
+    unlabelled: int
+    """The results that one side alone has in reach, and that have no label yet."""
+    more_needed: int | None = None
+    """While the interval includes 0: about how many more rows of the pool would tell."""
 
 
 @attrs.frozen(kw_only=True)
@@ -83,6 +107,7 @@ class Comparison:
     """What the statistics drew: `tasks`, or the label of the blocks."""
     deciding: str | None = None
     """The figure that decides under `significant`, and by which a task counts as better."""
+    estimate: Estimate | None = None
     unanswered_before: int = 0
     """Tasks at which the baseline's router crashed, timed out or left no packet."""
     unanswered_after: int = 0

@@ -11,6 +11,7 @@ import attrs
 from navfit_core.base.errors import Origin
 from navfit_core.model.comparison import Change
 from navfit_core.model.gate import Check, FigureBound
+from navfit_core.model.labelling import Labelling
 from navfit_core.model.records import Policy
 from navfit_core.model.report import SuiteReport, View
 from navfit_core.model.source import Live, Source
@@ -110,6 +111,8 @@ class Family:
     """
     evidence: Callable[[Row], Iterable[str]] | None = None
     """What a verdict rests on besides its measures. To lose one of these is a regression."""
+    labelling: Labelling | None = None
+    """Where a result may have no label, what the gate needs to allow for that."""
     additions: Callable[[SuiteReport, Any], Additions] | None = None
     """`(suite, settings)` to what only the whole suite can show."""
     additions_read_tasks: bool = True

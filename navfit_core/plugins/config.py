@@ -156,12 +156,16 @@ class Flags:
 
     metrics: tuple[str, ...] = ()
     group_by: tuple[str, ...] = ()
+    labels: Path | None = None
+    """The suite key of that name, for a family that has it."""
 
     def applied(self, config: Config) -> Config:
+        labels = {"labels": str(self.labels.absolute())} if self.labels else {}
         suites = (
             attrs.evolve(
                 suite,
                 keys=attrs.evolve(suite.keys, group_by=(*suite.keys.group_by, *self.group_by)),
+                rest=suite.rest | labels,
                 added_metrics=self.metrics,
             )
             for suite in config.suites

@@ -17,7 +17,7 @@ from navfit_core.results.columns import results_of
 from navfit_core.results.report import Report
 from navfit_core.run.baselines import family_of
 from navfit_core.run.outputs import check_sinks
-from navfit_core.run.project import Project
+from navfit_core.run.project import Project, with_shared_packets
 from navfit_core.run.sides import Side, check_blocks, figure_name
 from navfit_core.run.sweep import swept_plans
 
@@ -28,10 +28,7 @@ def scored_sweep(
     """A live router is asked once for each set of its own options."""
     plans = swept_plans(project, suite)
     check_sinks(sinks, project.config, project.registry, plans)
-    if all(plan.suite.keys.router for plan in plans):
-        from navfit_core.live.capture import captured_once_each
-
-        plans = captured_once_each(plans, progress=workers.progress)
+    plans = list(with_shared_packets(plans, workers, False))
     suites = project.score(plans, sinks=sinks, workers=workers)
     report = Report(suites, project.provenance(plans, suites, ()))
     return Side(suite.keys.name, project, plans, report)

@@ -21,7 +21,7 @@ from navfit_core.plugins.plan import refuse_unknown_keys
 from navfit_core.plugins.rubric import Rubric, make_rubric
 from navfit_core.results.report import Report
 from navfit_core.run.outputs import telling_sinks
-from navfit_core.run.project import Project
+from navfit_core.run.project import Project, with_shared_packets
 
 _TASK, _PACKET = Origin("task"), Origin("packet")
 
@@ -73,6 +73,25 @@ class Harness:
         for plan in self._project.plans([suite] if suite else []):
             for item in plan.load():
                 yield from plan.read(item).trials
+
+    def batches(self, *, suite: str | None = None) -> Iterator[Batch]:
+        """The trials as scorers get them, with their `source` and `settings`.
+
+        A suite with a sweep gives those of every combination. A live router is asked only if it
+        has no whole capture of the same calls.
+        """
+        from navfit_core.run.sweep import swept_plans
+
+        project = self._project
+        for each in project.suites([suite] if suite else []):
+            plans = swept_plans(project, each) if each.keys.sweep else []
+            for plan in with_shared_packets(
+                plans or project.plans([each.keys.name]), Workers(), True
+            ):
+                for item in plan.load():
+                    batch = plan.read(item)
+                    batch.settings = plan.rubric.settings
+                    yield batch
 
     def evaluate(self, task: Any, packet: Any, *, suite: str | None = None) -> TaskResult:
         """The verdict on one task, with no file and no output. Both are dicts or attrs objects.

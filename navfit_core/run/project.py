@@ -174,6 +174,15 @@ def _is_to_be_asked(plan: Plan) -> bool:
     return plan.suite.keys.router is not None and not plan.source.packets
 
 
+def with_shared_packets(plans: Sequence[Plan], workers: Workers, reuse: bool) -> Sequence[Plan]:
+    """As `with_packets`, for a sweep: a router is asked once for each set of its options."""
+    if not all(map(_is_to_be_asked, plans)):
+        return plans
+    from navfit_core.live.capture import captured_once_each
+
+    return captured_once_each(plans, progress=workers.progress, reuse=reuse)
+
+
 def with_packets(plan: Plan, workers: Workers, reuse: bool) -> Plan:
     """For a live suite, asks its router, and gives the plan that scores the capture."""
     if not _is_to_be_asked(plan):

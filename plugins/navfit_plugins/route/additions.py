@@ -8,6 +8,7 @@ from navfit_core import SuiteReport
 from navfit_core.kit import Additions, Change, Notes, counted, listed
 from navfit_plugins.route.gold.near_misses import MENDABLE
 from navfit_plugins.route.gold.needs import LONGEST
+from navfit_plugins.route.labels.told import remarks, unused_grades
 from navfit_plugins.route.metrics.answers import CONFUSIONS, MACRO_F1, macro_f1, most_confused
 from navfit_plugins.route.metrics.scorers import SELECTED_CHARS
 from navfit_plugins.route.transcripts.plugin import remark as transcript_remark
@@ -25,7 +26,7 @@ def additions(suite: SuiteReport, _: Any) -> Additions:
         for figure in suite.scoring.figures
         if figure.extremes and figure.extremes[0] in summary
     }
-    warnings = list(_warnings(summary, moved))
+    warnings = [*_warnings(summary, moved), *unused_grades(suite)]
     # What the batches counted gives way to what it comes to.
     figures: dict[str, float | None] = {}
     details: dict[str, Any] = {}
@@ -39,8 +40,8 @@ def additions(suite: SuiteReport, _: Any) -> Additions:
 
 
 def remark(suite: SuiteReport) -> str | None:
-    remarks = transcript_remark(suite), _cutoffs_past(suite), _confusions(suite)
-    return "; ".join(filter(None, remarks)) or None
+    lines = transcript_remark(suite), _cutoffs_past(suite), _confusions(suite), *remarks(suite)
+    return "; ".join(filter(None, lines)) or None
 
 
 def _cutoffs_past(suite: SuiteReport) -> str | None:

@@ -68,6 +68,7 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
             row[name] = value
     if own := trial.measures.get("needs"):
         row |= _needs(task, own)
+    row |= trial.measures.get("label_fields", {})
     return row
 
 

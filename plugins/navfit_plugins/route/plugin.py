@@ -7,6 +7,7 @@ from navfit_plugins.route.additions import additions, comparison_notes, remark
 from navfit_plugins.route.defects import DEFECTS
 from navfit_plugins.route.describe import asks, describe, explain, hint, identity
 from navfit_plugins.route.drawing import draw
+from navfit_plugins.route.labels.told import LABELLING
 from navfit_plugins.route.metrics.answers import ANSWER_METRICS
 from navfit_plugins.route.metrics.ranked import METRICS
 from navfit_plugins.route.metrics.scorers import SCORERS
@@ -43,6 +44,7 @@ def navfit_families() -> Iterator[Family]:
         describe=describe,
         identity=identity,
         asks=asks,
+        labelling=LABELLING,
         additions=additions,
         comparison_notes=comparison_notes,
         additions_read_tasks=False,

@@ -51,6 +51,10 @@ class RouteSettings:
     """Each packet is cut to this many places before it is scored."""
     min_score: float | None = attrs.field(default=None, metadata=_FREE)
     """What scores lower is cut from each packet before it is scored."""
+    unjudged: Literal["irrelevant", "skip", "unknown"] = "irrelevant"
+    """A selected id with no grade is not relevant, is left out of the ranking, or may be either."""
+    labels: Path | None = None
+    """A sheet from `navfit pool`, whose grades join the tasks' own."""
 
     def __attrs_post_init__(self) -> None:
         if self.top_k == 0:
@@ -63,4 +67,9 @@ class RouteSettings:
     @cached_property
     def opened(self) -> list[Any]:
         """Holds the corpus once it is read, for all the batches that one process scores."""
+        return []
+
+    @cached_property
+    def sheets(self) -> list[Any]:
+        """Likewise holds the sheet of `labels`."""
         return []

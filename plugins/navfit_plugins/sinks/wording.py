@@ -30,6 +30,7 @@ _OUTCOMES = {
     "worse": "worse",
     "no_clear_change": "no clear change",
     "too_few_tasks": TOO_FEW,
+    "unlabelled": "cannot tell",
 }
 
 
@@ -146,7 +147,8 @@ class Shift:
     @property
     def tone(self) -> str:
         """The direction, unless the test puts it down to chance, or it is an untested timing."""
-        return "level" if self.outcome in ("", _OUTCOMES["no_clear_change"]) else self.direction
+        unclear = "", _OUTCOMES["no_clear_change"], _OUTCOMES["unlabelled"]
+        return "level" if self.outcome in unclear else self.direction
 
 
 def _interval(each: Difference) -> str:
@@ -155,8 +157,17 @@ def _interval(each: Difference) -> str:
     return " to ".join(map(signed, ends))
 
 
+def is_open(each: Difference) -> bool:
+    """Whether results with no label bear on the difference."""
+    return each.outcome == "unlabelled" or (
+        each.range is not None and each.range[0] < each.range[1]
+    )
+
+
 def shift(each: Difference) -> Shift:
     censored, p_value = each.censored_before or each.censored_after, each.p_corrected
+    if is_open(each):  # the test took each result with no label for a wrong one
+        p_value, each = None, attrs.evolve(each, interval=None)
     return Shift(
         figure=each.figure,
         before=CENSORED if each.censored_before else shown_number(each.before),
@@ -247,7 +258,7 @@ def outages(suite: SuiteReport) -> str | None:
 
 def balance(suite: SuiteReport) -> str | None:
     """Both sides of a comparison: how its figures moved, and how many tasks broke."""
-    if not (comparison := suite.comparison):
+    if not (comparison := suite.comparison) or any(map(is_open, comparison.differences)):
         return None
     timings = {figure.name for figure in suite.scoring.figures if figure.axis == "latency"}
     moves = [each.direction for each in shifts(suite) if each.figure not in timings]

@@ -1,3 +1,7 @@
+import gzip
+import json
+from pathlib import Path
+
 import pytest
 
 ROUTER = """
@@ -10,6 +14,31 @@ def route(request):
 
 def backwards(request):
     return route(request)[::-1]
+"""
+CLINC_ROUTER = """
+import json
+from pathlib import Path
+
+ROWS = {str(row["id"]): row for row in map(json.loads, Path("rows.jsonl").read_text().splitlines())}
+CALLS = Path("calls.txt").open("ab", buffering=0)
+
+def route(request):
+    CALLS.write(b"x")
+    routes = ROWS[request["task_id"]]["routes"]
+    return {
+        "selected_artifacts": [each["name"] for each in routes],
+        "scores": [each["score"] for each in routes],
+    }
+"""
+CLINC = """
+[[suite]]
+name = "intents"
+tasks = "rows.jsonl"
+fields = { task_id = "id", expected_artifacts = "intent" }
+router = { use = "python", function = "clinc_router.py:route" }
+no_answer = "oos"
+metrics = ["accuracy", "macro_f1"]
+sweep.min_score = [0, 0.15, 0.25]
 """
 SUITE = """
 [[suite]]
@@ -78,3 +107,21 @@ def test_no_exec_refuses_a_router_that_only_the_sweep_names(navfit, write, tmp_p
     write("navfit.toml", f'{SUITE}packets = "first.jsonl"\n[suite.sweep]\n{sweep}')
     navfit("compare", "--no-exec").refused("--no-exec")
     assert not (tmp_path / "calls.txt").exists()
+
+
+def test_a_sweep_of_min_score_on_clinc150_asks_once_and_finds_the_best(navfit, write, shared):
+    folder = shared("clinc150")
+    expected = json.loads((folder / "expected.json").read_text())
+    write("rows.jsonl", gzip.decompress((folder / "routed.jsonl.gz").read_bytes()))
+    write("clinc_router.py", CLINC_ROUTER)
+    write("navfit.toml", CLINC)
+    result = navfit("compare", "--config", "navfit.toml", "--sink", "json=all.json")
+    assert "min_score=0.15 is best on accuracy, and clearly ahead" in result.out
+    report = json.loads(Path("all.json").read_text())
+    assert len(report["ranking"]) == 3
+    for system in report["ranking"]:
+        for name in ("accuracy", "macro_f1"):
+            published = expected[system["name"].replace("=", " ")][name]
+            assert system["figures"][name] == pytest.approx(published, abs=1e-6)
+    assert report["choice"]["held_out"] == pytest.approx(0.727455, abs=0.002)
+    assert len(Path("calls.txt").read_text()) == 5500

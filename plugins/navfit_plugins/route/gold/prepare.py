@@ -78,6 +78,10 @@ def prepare(batch: Batch) -> dict[int, RoutePacket]:
         except InputError as error:
             problems.add(error)
     problems.check()
+    if settings.labels:
+        from navfit_plugins.route.labels.adding import add_labels
+
+        add_labels(batch)
     return whole
 
 

@@ -26,6 +26,7 @@ class Formula(Enum):
     JUDGED = auto()
     SET_P = auto()
     SET_F = auto()
+    RBP = auto()
 
 
 @attrs.frozen
@@ -49,7 +50,9 @@ class Hits:
     """Each task's grades, highest first."""
 
 
-def evaluate(hits: Hits, formula: Formula, cutoff: int | None, level: float) -> Floats:
+def evaluate(
+    hits: Hits, formula: Formula, cutoff: int | None, level: float, persistence: float = 0.8
+) -> Floats:
     """Each task's value, where grades from `level` up are relevant."""
     task, ideal_task, size = _owners(hits.tasks), _owners(hits.ideal_tasks), len(hits.lengths)
     depth = min(cutoff or 1 << 62, 1 << 62)
@@ -101,6 +104,11 @@ def evaluate(hits: Hits, formula: Formula, cutoff: int | None, level: float) -> 
             return _sums(finder, 1 - passed / np.maximum(most[finder], 1), size) / at_least_one
         case Formula.JUDGED:
             return _shares(places(within), np.minimum(hits.lengths, depth))
+        case Formula.RBP:
+            opens = np.ones(len(finder), np.bool_)
+            opens[1:] = (finder[1:] != finder[:-1]) | (rank[1:] != rank[:-1])
+            worth = [(1 - persistence) * persistence ** (at - 1) for at in rank[opens].tolist()]
+            return _sums(finder[opens], np.array(worth), size)
         case Formula.SET_P:
             return _shares(places(fitting & ~hits.repeated), hits.distinct)
         case Formula.SET_F:

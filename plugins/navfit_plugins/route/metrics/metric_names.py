@@ -38,6 +38,8 @@ KINDS = (
          "How seldom an id judged not relevant comes before a relevant one."),
     Kind("Judged", Formula.JUDGED, "required", "",
          "The share of the first k ids that have a grade.", has_level=False),
+    Kind("RBP", Formula.RBP, "optional", "",
+         "Rank-biased precision, for a reader who goes on to the next id with chance p."),
     Kind("SetP", Formula.SET_P, "none", "", "The share of the selected ids that are relevant."),
     Kind("SetR", Formula.R, "none", "setrecall", "The share of relevant ids that are selected."),
     Kind("SetF", Formula.SET_F, "none", "f1", "The harmonic mean of SetP and SetR."),
@@ -53,6 +55,7 @@ _NAME = re.compile(
     r"(?:@(?P<cutoff>[^(]*?)|[_.](?P<digits>\d[\d,]*))?(?P<after>\(.*\)|-l\d+)?",
     re.ASCII,
 )
+_PERSISTENCE = re.compile(r"p=(0?\.\d{1,4})(?=[,)])", re.ASCII)
 _LEVEL = re.compile(r"\(rel=([1-9]\d{0,8})\)|-l([1-9]\d{0,8})", re.ASCII)
 
 
@@ -61,11 +64,16 @@ class Metric:
     kind: Kind
     cutoff: int | None = None
     level: int = 1
+    persistence: float = 0.8
+    """RBP's `p`."""
 
     @property
     def name(self) -> str:
-        level = f"(rel={self.level})" if self.level != 1 else ""
-        return self.kind.name + level + (f"@{self.cutoff}" if self.cutoff else "")
+        options = [f"p={self.persistence}"] if self.kind.formula is Formula.RBP else []
+        if self.level != 1:
+            options.append(f"rel={self.level}")
+        written = f"({','.join(options)})" if options else ""
+        return self.kind.name + written + (f"@{self.cutoff}" if self.cutoff else "")
 
 
 def spelt(name: str) -> Metric | None:
@@ -81,14 +89,22 @@ def spelt(name: str) -> Metric | None:
     def refusal(problem: str) -> InputError:
         return InputError(f"metric {name!r}: {problem}")
 
+    options, persistence = (parts["before"] or "") + (parts["after"] or ""), 0.8
+    if kind.formula is Formula.RBP and parts["digits"]:  # ranx's rbp.80
+        cutoff, options = None, f"(p=0.{parts['digits']}){options}"
+    if kind.formula is Formula.RBP and "p=" in options:
+        if not ((given := _PERSISTENCE.search(options)) and float(given[1])):
+            raise refusal("p must be above 0 and below 1, as in RBP(p=0.8)")
+        persistence = float(given[1])
+        options = re.sub(r"\(\)|(?<=\(),|,(?=\))", "", options.replace(given[0], ""))
     if cutoff is None and (kind.cutoff == "required" or word.endswith("cut")):
         raise refusal(f"needs a cutoff, as in {kind.name}@10")
     if cutoff is not None and kind.cutoff == "none":
         raise refusal(f"{kind.name} takes no cutoff; write {kind.name}")
     if cutoff is not None and not re.fullmatch("[1-9][0-9]{0,8}", cutoff):
         raise refusal(f"the cutoff must be one whole number of 1 or more, as in {kind.name}@10")
-    metric = Metric(kind, int(cutoff) if cutoff else None)
-    if not (options := (parts["before"] or "") + (parts["after"] or "")):
+    metric = Metric(kind, int(cutoff) if cutoff else None, persistence=persistence)
+    if not options:
         return metric
     if not kind.has_level:
         raise refusal(f"{kind.name} uses every grade and takes no option; write {metric.name}")

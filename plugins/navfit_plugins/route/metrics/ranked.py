@@ -17,6 +17,8 @@ from navfit_plugins.route.gold.plain import PlainRanks, plain_ranks
 from navfit_plugins.route.gold.prepare import cut, prepare, settings_of
 from navfit_plugins.route.kernels.matching import Ranking
 from navfit_plugins.route.kernels.ranked import Hits, evaluate, tie_extremes
+from navfit_plugins.route.labels.scoring import ceilings, labelled_only
+from navfit_plugins.route.labels.told import stake_of
 from navfit_plugins.route.metrics.metric_names import KINDS, Metric, spelt
 from navfit_plugins.route.metrics.spans import BY_CHUNKER, need_ranks, of_needs
 from navfit_plugins.route.model import Judgements, RoutePacket
@@ -72,6 +74,9 @@ def _ranks(batch: Batch) -> _Ranks:
     if found.spans:
         unavailable &= ~found.spans.asked
     unavailable[found.unmeasured] = True
+    if settings_of(batch).unjudged == "skip":
+        batch = labelled_only(batch)
+        hits = _hits(ids := match_ids(batch))
     return _Ranks(hits, _extremes(batch, ids, hits), unavailable)
 
 
@@ -155,6 +160,7 @@ def _scores(packet: RoutePacket | None) -> NDArray[np.float64]:
 
 def _scorer(metric: Metric) -> Scorer:
     names = [metric.name + end for end in ("", *TIE_ENDS)]
+    stake = stake_of(metric)
 
     def columns(batch: Batch) -> dict[str, Any]:
         if names[0] == "RR" and (listed := batch.shared(plain_ranks)):
@@ -165,13 +171,17 @@ def _scorer(metric: Metric) -> Scorer:
         result = {}
         for number, name in enumerate(names[: max(len(orders), len(by_need))]):
             hits = orders[number % len(orders)]
-            values = evaluate(hits, metric.kind.formula, metric.cutoff, metric.level)
+            values = evaluate(
+                hits, metric.kind.formula, metric.cutoff, metric.level, metric.persistence
+            )
             if spans:
                 values = np.where(
                     spans.asked, of_needs(by_need[number % len(by_need)], metric), values
                 )
             values[ranks.unavailable] = np.nan
             result[name] = values
+        if stake.worth and settings_of(batch).unjudged == "unknown":
+            result[stake.ceiling] = ceilings(batch, result[metric.name], stake)
         if metric.cutoff:
             batch.shared(note_longest)
         if spans and metric.kind.formula in BY_CHUNKER:
@@ -179,7 +189,7 @@ def _scorer(metric: Metric) -> Scorer:
         return result
 
     columns.__doc__ = metric.kind.about
-    figures = [Figure(name, name, better="neither") for name in names[1:]]
+    figures = [Figure(name, name, better="neither") for name in (*names[1:], stake.ceiling)]
     # A better system may well return more that nobody has judged.
     share = not metric.name.startswith("Judged")
     own = Figure(metric.name, metric.name, share=share, extremes=(names[1], names[2]))

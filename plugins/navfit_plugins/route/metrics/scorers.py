@@ -14,6 +14,7 @@ from navfit_plugins.route.gold.near_misses import AS_SPANS, MENDABLE, as_passage
 from navfit_plugins.route.gold.needs import Needs, TaskNeeds, needs
 from navfit_plugins.route.gold.passages import Passages
 from navfit_plugins.route.gold.plain import PlainRanks, plain_ranks
+from navfit_plugins.route.labels.scoring import label_fields
 from navfit_plugins.route.model import Judgements
 from navfit_plugins.route.words import absent_terms, folded, has_word, plain, without_echo
 
@@ -59,7 +60,7 @@ def recall(batch: Batch) -> dict[str, Any]:
         columns["selected_ranks"] = np.split(ids.matches.rank, ids.selected.tasks[1:])[:-1]
     if not found.are_plain:
         columns["needs"] = list(map(TaskNeeds._make, zip(repeat(found), range(len(missing)))))
-    return columns
+    return columns | label_fields(batch)
 
 
 def _plain_recall(batch: Batch, listed: PlainRanks) -> dict[str, Any]:
@@ -202,7 +203,13 @@ SCORERS = (
         "recall_at_packet",
         recall,
         figures=[Figure("recall_at_packet", "recall_at_packet", share=True)],
-        evidence=["missing_expected_artifacts", "judged_ranks", "selected_ranks", "needs"],
+        evidence=[
+            "missing_expected_artifacts",
+            "judged_ranks",
+            "selected_ranks",
+            "needs",
+            "label_fields",
+        ],
     ),
     Scorer(
         "precision_at_packet",

@@ -25,7 +25,7 @@ _ABOUT = {
 _KINDS = {name.lower(): name for name in _ABOUT}
 _NAME = re.compile(r"(spanr|spanp|spaniou)(?:@(.*))?")
 _CUTOFF = re.compile(r"([1-9][0-9]{0,11})(chars)?")
-BY_CHUNKER = (Formula.AP, Formula.RPREC, Formula.BPREF, Formula.JUDGED)
+BY_CHUNKER = (Formula.AP, Formula.RPREC, Formula.BPREF, Formula.JUDGED, Formula.RBP)
 """They count relevant or judged chunks, and how many there are depends on the chunker."""
 
 

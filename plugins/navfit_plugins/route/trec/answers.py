@@ -185,7 +185,7 @@ def _batch(runs: Sequence[Run], drop_own_id: bool, tasks: Tasks) -> Batch:
 def _matched_batch(runs: Sequence[Run], source: Source, drop_own_id: bool, tasks: Tasks) -> Batch:
     """Matched on this thread, while the main one scores the batch before."""
     batch = _batch(runs, drop_own_id, tasks)
-    batch.settings = source.settings
+    batch.source, batch.settings = source, source.settings
     batch.shared(matched)
     return batch
 
