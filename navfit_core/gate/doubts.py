@@ -62,7 +62,7 @@ def _weighed(
             kept.append(_drop(check, doubt, differences.get(name), suite, doubts))
         elif kind not in _OF_A_FALL or (not check.passed and _fell_anyway(doubt)):
             kept.append(check)
-        elif check.passed:
+        elif check.passed or (doubt.ends and doubt.ends[0] > 0):
             continue
         elif is_better and doubt.after.results >= _MUCH_SHORTER * doubt.before.results:
             set_aside.append(name)
@@ -83,7 +83,8 @@ def _weighed(
         fell = f"{listed(unexplained)} fell, which results with no label may or may not explain"
         verdict = Check(name, False, f"cannot tell: {fell}; {words}; {remedy}", undecided=True)
     else:
-        verdict = Check(name, True, f"{'better' if low > 0 else 'no worse'}: {words}")
+        lead = "better" if low > 0 else "no worse"
+        verdict = Check(name, True, f"{'within its tolerance' if low < 0 else lead}: {words}")
     weighed = attrs.evolve(
         comparison,
         differences=[

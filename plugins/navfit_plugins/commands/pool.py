@@ -57,7 +57,9 @@ def command(
             yield from Harness(tasks=tasks, packets=run).batches()
         if not runs:
             harness = Harness.from_config(config or "navfit.toml", no_exec=no_exec)
-            for suite in suites or [None]:
+            if not suites:
+                yield from harness.batches()
+            for suite in suites:
                 yield from harness.batches(suite=suite)
 
     pool = write_pool(batches(), depth, out)

@@ -166,17 +166,21 @@ def is_open(each: Difference) -> bool:
 
 def shift(each: Difference) -> Shift:
     censored, p_value = each.censored_before or each.censored_after, each.p_corrected
+    interval, outcome = _interval(each), _OUTCOMES.get(each.outcome or "", "")
     if is_open(each):  # the test took each result with no label for a wrong one
-        p_value, each = None, attrs.evolve(each, interval=None)
+        ends = " to ".join(f"{end:+.2f}" for end in each.range or ())
+        p_value, interval = None, f"range {ends}" if ends and each.outcome == "unlabelled" else ""
+        if each.outcome == "better" and each.fell:
+            outcome = "better once labelled"
     return Shift(
         figure=each.figure,
         before=CENSORED if each.censored_before else shown_number(each.before),
         after=CENSORED if each.censored_after else shown_number(each.after),
         change="" if censored or each.difference is None else signed(each.difference),
-        interval="" if censored else _interval(each),
+        interval="" if censored else interval,
         record=f"{each.wins}/{each.losses}/{each.ties}" if each.task_count else "",
         p_value="" if p_value is None else f"{p_value:.4f}",
-        outcome=_OUTCOMES.get(each.outcome or "", ""),
+        outcome=outcome,
         source=None if censored else each,
     )
 
@@ -225,6 +229,8 @@ def change_counts(suite: SuiteReport) -> str:
             parts = [
                 f"{each.wins:,} better, {each.losses:,} worse, {each.ties:,} tied by {deciding}"
             ]
+            if is_open(each):
+                parts[0] += " with the labels so far"
             counts = {kind: count for kind, count in counts.items() if kind not in _BY_STATUS}
     parts += [f"{count:,} {kind.replace('_', ' ')}" for kind, count in counts.items() if count]
     return ", ".join(parts)
