@@ -22,6 +22,9 @@ def command(project: Project, suites: Sequence[str], as_json: bool) -> int:
     plantings, passed_over = [], []
     with progress_bar() as progress:
         for plan in project.plans(suites):
+            if not plan.rubric.family.defects:
+                problem = f"the {plan.rubric.family.name} family declares no `defects` to plant"
+                raise plan.suite.origin.error(problem, "family")
             plan = with_packets(plan, Workers(progress=progress), reuse=True)
             planted = plant_all(plan, project.ledger())
             plantings += planted

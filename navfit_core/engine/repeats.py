@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import groupby
 
 import msgspec
@@ -11,7 +11,7 @@ from navfit_core.engine.judge import Judged, PolicyFinding
 from navfit_core.model.trial import Finding
 
 
-def fold(judged: Judged, asked: int) -> Judged:
+def fold(judged: Judged, asked: int, timings: Collection[str]) -> Judged:
     """A task has the mean of its repeats' measures, and the findings of all of them.
 
     Its row shows the packet of its first worst repeat. With fewer than `asked`, it is unavailable.
@@ -20,7 +20,7 @@ def fold(judged: Judged, asked: int) -> Judged:
     folded = Judged(
         trials=[judged.trials[max(run, key=judged.sufficiency.__getitem__)] for run in runs],
         measures={
-            name: [_mean(column[run.start : run.stop]) for run in runs]
+            name: [_mean(column[run.start : run.stop], name in timings) for run in runs]
             for name, column in judged.measures.items()
         },
         sufficiency=bytearray(max(judged.sufficiency[index] for index in run) for run in runs),
@@ -70,7 +70,10 @@ def _merged(repeats: list[list[PolicyFinding]]) -> list[PolicyFinding]:
     ]
 
 
-def _mean(values: list[float | None]) -> float | None:
+def _mean(values: list[float | None], is_timing: bool) -> float | None:
+    """The calls that were not timed may be the slow ones, so they leave no mean time."""
+    if is_timing and None in values:
+        return None
     known = [value for value in values if value is not None]
     if len(set(known)) <= 1:
         return known[0] if known else None

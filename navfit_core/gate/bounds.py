@@ -98,7 +98,7 @@ def _tasks_behind(name: str, figure: Figure | None, results: Results) -> int:
     if name in ("latency_pass_count", "latency_fail_count"):
         return len(results) - int(np.isin(results.latency, (UNAVAILABLE, EXEMPT)).sum())
     if figure:
-        return int(np.count_nonzero(~np.isnan(results.column(figure.measure))))
+        return min(len(results), int(np.count_nonzero(~np.isnan(values_of(figure, results)))))
     return len(results)
 
 

@@ -51,7 +51,7 @@ class _Edit:
     added: frozenset[str] = frozenset()
     asks_otherwise: bool = False
     lost_ground: bool = False
-    """Something that both versions ask for is now ranked lower, or not found."""
+    """Something that was found is now ranked lower, not found, or reworded."""
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -61,6 +61,8 @@ class _Sides:
     family: Family
     figures: Sequence[Figure]
     """One for each measure that both sides have."""
+    of_packet: Sequence[str]
+    """The measures of both sides that no edit of a task can move."""
     by_task: bool
     judgements: bool
 
@@ -79,6 +81,9 @@ def pair_tasks(
         new=new,
         family=family,
         figures=list({figure.measure: figure for figure in figures}.values()),
+        of_packet=[
+            f.measure for f in after.scoring.figures if f.of_packet and f.measure in old.measures
+        ],
         by_task=by_task,
         judgements=after.scoring.judgements,
     )
@@ -92,8 +97,12 @@ def pair_tasks(
     for index, earlier in zip(differing.tolist(), pairs[differing].tolist(), strict=True):
         edit = None
         if old.identities[earlier] != new.identities[index]:
-            edit = _edit(_asks(old, earlier, family), _asks(new, index, family))
-            comparable[index] = edit.lost_ground or not edit.asks_otherwise
+            edit = _edit(_asks(old, earlier, family), _asks(new, index, family), family)
+            comparable[index] = (
+                edit.lost_ground
+                or not edit.asks_otherwise
+                or _answered_otherwise(sides, earlier, index)
+            )
             unknown[index] = any(
                 not edit.added.isdisjoint([*finding.missing, *finding.hits])
                 for finding in decode_findings(new.findings[index])
@@ -164,16 +173,24 @@ def _evidence(results: Results, index: int, family: Family) -> set[str]:
     return set(row.get("evidence", ()) if results.accepted else family.evidence(row))
 
 
-def _edit(was: Mapping[str, int | None], now: Mapping[str, int | None]) -> _Edit:
+def _edit(was: Mapping[str, int | None], now: Mapping[str, int | None], family: Family) -> _Edit:
     if not (was and now):  # one side does not say
         return _Edit()
+    found = {name: rank for name, rank in was.items() if rank is not None}
+    added, dropped = now.keys() - was.keys(), found.keys() - now.keys()
+    reworded = {new for new in added if any(family.overlap(old, new) for old in dropped)}
+    lower = any((now[name] or rank + 1) > rank for name, rank in found.items() if name in now)
     return _Edit(
-        added=frozenset(now.keys() - was.keys()),
+        added=frozenset(added - reworded),
         asks_otherwise=now.keys() != was.keys(),
-        lost_ground=any(
-            rank is not None and name in now and (now[name] or rank + 1) > rank
-            for name, rank in was.items()
-        ),
+        lost_ground=lower or bool(reworded),
+    )
+
+
+def _answered_otherwise(sides: _Sides, earlier: int, index: int) -> bool:
+    return any(
+        _value(sides.old, measure, earlier) != _value(sides.new, measure, index)
+        for measure in sides.of_packet
     )
 
 

@@ -1,5 +1,8 @@
 """The few failing tasks that a report puts first, in words."""
 
+import re
+from typing import Any
+
 import numpy as np
 
 from navfit_core.base.text import listed
@@ -21,6 +24,9 @@ def failure_of(task: TaskResult, view: View, objection: str | None) -> Failure:
     findings, change = task.failures, task.change
     regressed = change if change and change.regression else None
     reason = objection or listed([finding["message"] for finding in findings], 1)
+    if regressed or objection:  # a finding that the reason names comes before the known ones
+        said = regressed.reason if regressed else reason
+        findings.sort(key=lambda finding: not _is_named(finding, said))
     return Failure(
         task["task_id"],
         task.get("case_id"),
@@ -28,3 +34,8 @@ def failure_of(task: TaskResult, view: View, objection: str | None) -> Failure:
         regressed.words if regressed else reason,
         view.hint(task) if findings else None,
     )
+
+
+def _is_named(finding: dict[str, Any], reason: str) -> bool:
+    names = [finding["kind"], finding["message"], *finding["missing"], *finding.get("hits", ())]
+    return any(re.search(rf"(?<!\S){re.escape(name)}(?![^\s,;])", reason) for name in names[:100])

@@ -97,8 +97,12 @@ def worse_than(
     objecting = {finding.policy for finding in findings}
     # What a policy missed before it fell silent may now be named by the next: a route that was
     # illegal, and so not the cheapest, is no worse for being legal and still not the cheapest.
+    still = {item for finding in findings for item in finding.missing}
     handed_on = {
-        item for policy, items in known.missing.items() if policy not in objecting for item in items
+        item
+        for policy, items in known.missing.items()
+        if policy not in objecting and still < set(items)
+        for item in items
     }
     for finding in findings:
         named, same_kind = {*finding.missing, *finding.hits}, finding.kind in known.kinds

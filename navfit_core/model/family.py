@@ -109,6 +109,8 @@ class Family:
 
     It lets the gate tell what an edit added to a task from what the router lost.
     """
+    overlap: Callable[[str, str], bool] = lambda was, now: False
+    """Whether two names in `asks` may be one need, as before and after an edit that widens it."""
     evidence: Callable[[Row], Iterable[str]] | None = None
     """What a verdict rests on besides its measures. To lose one of these is a regression."""
     labelling: Labelling | None = None

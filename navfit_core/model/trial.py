@@ -149,6 +149,8 @@ class Figure:
     """A measure of 0 or 1. Where it is 0, having no value here is a miss, not lost evidence."""
     share: bool = attrs.field(default=False, kw_only=True)
     """It runs from 0 to 1, as recall does, so a fall past the default tolerance is a regression."""
+    of_packet: bool = attrs.field(default=False, kw_only=True)
+    """Its measure depends on the packet alone, so no edit of the task can move it."""
     method: Literal["nearest_rank", "interpolated"] = attrs.field(
         default="nearest_rank", kw_only=True
     )

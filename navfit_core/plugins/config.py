@@ -134,6 +134,7 @@ class SuiteConfig:
 @attrs.frozen
 class _Document:
     plugins: tuple[Path, ...] = ()
+    retired: Ids = ()
     defaults: dict[str, Any] = attrs.Factory(dict)
     suite: tuple[dict[str, Any], ...] = ()
     sink: tuple[Use, ...] = attrs.field(default=(), metadata={"read": _read_uses})
@@ -148,6 +149,8 @@ class Config:
     plugins: tuple[Path, ...]
     suites: tuple[SuiteConfig, ...]
     sinks: tuple[Use, ...]
+    retired: tuple[str, ...] = ()
+    """Names of suites that a baseline may have and the config need not."""
 
 
 @attrs.frozen(kw_only=True)
@@ -207,7 +210,9 @@ def read_config(data: dict[str, Any], folder: Path, origin: Origin) -> Config:
                 f"two suites are named {suite.keys.name!r}; rename one", "name"
             )
     plugins = tuple(absolute(folder, path) for path in document.plugins)
-    return Config(data, folder.absolute(), origin, plugins, tuple(suites), document.sink)
+    return Config(
+        data, folder.absolute(), origin, plugins, tuple(suites), document.sink, document.retired
+    )
 
 
 def read_suite(table: dict[str, Any], origin: Origin) -> SuiteConfig:

@@ -43,7 +43,8 @@ def read_baseline(
         ours = [
             each.suite()
             for each in accepted.values()
-            if each.name in chosen or (each.name not in known and is_of(each, config))
+            if each.name in chosen
+            or (each.name not in (*known, *config.retired) and is_of(each, config))
         ]
         return match_suites(ours, [name for name in known if name not in accepted], known)
     document = read_document(path)
@@ -56,7 +57,7 @@ def read_baseline(
                         foreign[plan.name] = score_suite(plan, batches)[0]
         if foreign:
             return Baseline(foreign, [])
-    return match_report(report_from(document, registry).suites, chosen, known)
+    return match_report(unretired(report_from(document, registry).suites, config), chosen, known)
 
 
 def accepted_in(path: Path, *, expected: bool = False) -> dict[str, Accepted] | None:
@@ -82,6 +83,11 @@ def _accepted_at(revision: str, folder: Path) -> dict[str, Accepted]:
     if data is None:
         raise InputError(f"{revision} has no {BASELINE_NAME}; commit what `navfit accept` writes")
     return read_accepted(data.splitlines(), f"{revision}:{BASELINE_NAME}")
+
+
+def unretired(earlier: Sequence[SuiteReport], config: Config) -> list[SuiteReport]:
+    gone = set(config.retired).difference(suite.keys.name for suite in config.suites)
+    return [suite for suite in earlier if suite.name not in gone]
 
 
 def is_of(accepted: Accepted, config: Config) -> bool:
@@ -160,7 +166,7 @@ def _emptied(before: SuiteReport) -> SuiteReport:
         family=before.family,
         verdict="measured",
         summary=summarise(no_results(), before.scoring.figures),
-        warnings=["this suite is in the baseline only; `navfit accept` retires it"],
+        warnings=["this suite is in the baseline only; the config's `retired` lets it leave"],
         scoring=before.scoring,
         tasks=no_results(),
     )

@@ -19,7 +19,7 @@ from navfit_core.plugins.registry import Registry
 from navfit_core.results.columns import results_of
 from navfit_core.results.report import Report
 from navfit_core.results.stored import read_document, report_from
-from navfit_core.run.baselines import accepted_in, decide_all, match_report
+from navfit_core.run.baselines import accepted_in, decide_all, match_report, unretired
 from navfit_core.run.outputs import check_sinks
 from navfit_core.run.project import Project
 
@@ -157,7 +157,7 @@ def compare_sides(
     names = [suite.name for suite in suites]
     decided = decide_all(
         suites,
-        match_report(before.report.suites, names, names),
+        match_report(unretired(before.report.suites, after.project.config), names, names),
         after.project.ledger() if after.plans else None,
         after.project.registry,
         timings_paired=before.interleaved and after.interleaved,

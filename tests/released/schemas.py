@@ -118,6 +118,7 @@ def _config():
     suite["then"] = {"propertyNames": {"enum": sorted(suite["properties"])}}
     properties = {
         "plugins": schema_of(tuple[Path, ...]),
+        "retired": schema_of(Ids),
         "suite": _array(suite),
         "sink": _array(USE),
     }

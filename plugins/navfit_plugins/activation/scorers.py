@@ -82,7 +82,7 @@ SCORER = Scorer(
         Figure("poison_total", "poison_total", "sum", better="neither"),
         Figure("false_activation_count", "false_activation", "sum", better="lower"),
         Figure("hedged_count", "hedged", "sum", better="lower"),
-        Figure("max_packet_chars", "packet_chars", "max", better="neither"),
+        Figure("max_packet_chars", "packet_chars", "max", better="neither", of_packet=True),
         *(
             Figure(
                 f"p{percent}_{name}", name, "percentile", percent, better="lower", axis="latency"

@@ -76,9 +76,10 @@ def _latency(reading: Reading) -> Finding | None:
     budget = f"{cache}LatencyMs"
     if cache == "uncontrolled" or not (finding := _over(reading, "latencyMs", budget)):
         return None
-    # Timings jitter, so only a whole doubling of the budget is more wrong.
+    # Timings jitter, so the time is rounded down to a doubling of the budget.
     multiple = (finding.amount or 0) / max(reading.budgets[budget], 1)
-    return attrs.evolve(finding, amount=math.floor(math.log2(max(multiple, 1))))
+    doublings = math.floor(math.log2(max(multiple, 1)))
+    return attrs.evolve(finding, amount=max(reading.budgets[budget], 1) * 2**doublings)
 
 
 def _useful_labels(reading: Reading) -> Finding | None:

@@ -72,7 +72,7 @@ def comparison_notes(before: SuiteReport, after: SuiteReport, _: Sequence[Change
 def _warnings(summary: dict[str, Any], moved: dict[str, tuple[str, str]]) -> Iterator[str]:
     if moved:
         spans = [f"{name} {_span(summary[a], summary[b])}" for name, (a, b) in moved.items()]
-        yield f"equal scores were ordered by id, as in trec_eval; other orders give {listed(spans)}"
+        yield f"some scores are equal, and other orders of them give {listed(spans)}"
     mendable = summary.get(MENDABLE, 0)
     if mendable and mendable >= _MANY_NEAR_MISSES * summary["sufficiency_fail_count"]:
         yield (

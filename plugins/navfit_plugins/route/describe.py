@@ -10,8 +10,9 @@ from navfit_core import Finding, Trial
 from navfit_core.kit import Row, listed, shown_number
 from navfit_plugins.route.gold.near_misses import as_passages, mend
 from navfit_plugins.route.gold.needs import TaskNeeds
+from navfit_plugins.route.gold.paths import locate
 from navfit_plugins.route.gold.spans import Span
-from navfit_plugins.route.model import Graded, RoutePacket, RouteTask
+from navfit_plugins.route.model import Graded, RoutePacket, RouteTask, fits
 
 _NO_PACKET = RoutePacket()
 _RANKS_SHOWN = 20
@@ -125,6 +126,14 @@ def asks(row: Row) -> dict[str, int | None]:
     unranked |= dict.fromkeys(row.get("forbidden_artifacts", ()))
     ranks: dict[str, int | None] = row["expected_ranks"]
     return unranked | ranks
+
+
+def overlap(was: str, now: str) -> bool:
+    """Two needs share an id, a file or some words, or one is a prefix of the other."""
+    if " " in was and " " in now and " or " not in was + now:  # passages, named by their text
+        return not set(was.split()).isdisjoint(now.split())
+    earlier, later = ({locate(id_).path for id_ in name.split(" or ")} for name in (was, now))
+    return any(fits(a, b) or fits(b, a) for a in earlier for b in later)
 
 
 def explain(row: Row) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,7 @@ from navfit_core import Loader, Policy, Scorer, hookimpl
 from navfit_core.kit import Family, Live, View
 from navfit_plugins.route.additions import additions, comparison_notes, remark
 from navfit_plugins.route.defects import DEFECTS
-from navfit_plugins.route.describe import asks, describe, explain, hint, identity
+from navfit_plugins.route.describe import asks, describe, explain, hint, identity, overlap
 from navfit_plugins.route.drawing import draw
 from navfit_plugins.route.labels.told import LABELLING
 from navfit_plugins.route.metrics.answers import ANSWER_METRICS
@@ -45,6 +45,7 @@ def navfit_families() -> Iterator[Family]:
         identity=identity,
         asks=asks,
         labelling=LABELLING,
+        overlap=overlap,
         additions=additions,
         comparison_notes=comparison_notes,
         additions_read_tasks=False,

@@ -99,6 +99,9 @@ def test_suites_come_and_go(accept, navfit, write):
     accept(ROWS, "-s", "more")
     write("navfit.toml", config())
     assert navfit("run").status == 1
+    write("navfit.toml", 'retired = ["more"]\n' + config())
+    assert navfit("run").status == 0
+    write("navfit.toml", config())
     assert "more: 1 retired" in accept(ROWS).out
     assert navfit("run").status == 0
 

@@ -62,6 +62,24 @@ class TestAnEditHidesNothing:
         assert (result.status, result.suite["comparison"]["counts"]["redefined"]) == (0, 1)
         assert failed_checks(against(before, after)) == ["tasks"]
 
+    @pytest.mark.parametrize("selected", ["q", "qrstx"])
+    @pytest.mark.parametrize(
+        ("asked", "widened"),
+        [
+            ({"expected_any": [["x", "y"]]}, {"expected_any": [["x", "y", "z"]]}),
+            ({"expected_artifacts": ["x"]}, {"expected_any": [["x", "x2"]]}),
+            ({"expected_artifacts": ["x"]}, {"expected_artifacts": ["x*"]}),
+        ],
+    )
+    def test_widening_a_need(self, against, asked, widened, selected):
+        before, gate = [OK, row("t", "", "x", asked)], "gate.pass_rate = 0.5"
+        assert against(before, [OK, row("t", "", selected, widened)], gate).status == 1
+        assert against(before, [OK, row("t", "", "x", widened)], gate).status == 0
+
+    def test_expecting_more_beside_a_longer_packet(self, against):
+        result = against([row("t", "x", "x")], [row("t", "xy", ["x", "y", *map(str, range(200))])])
+        assert failed_checks(result) == ["tolerance:precision_at_packet"]
+
     def test_an_edit_does_not_hide_a_fall_in_rank(self, against):
         result = against([row("t", "a", "axy")], [row("t", "ay", "xya")])
         assert "tolerance:RR" in failed_checks(result)
@@ -265,6 +283,27 @@ def test_discovery_may_not_withdraw_evidence(navfit, write, root, tmp_path, star
     write("manifest.json", manifest)
     result = navfit("run", "-s", "harbour", "--json", *["--baseline", "old.json"] * stored)
     assert (result.status, blamed(result.suite)) == (1, ["shops/tern-books/normalization"])
+
+
+def test_timings_lost_in_some_repeats_are_lost_evidence(navfit, write):
+    write("navfit.toml", config("repeats = true"))
+    write("rows.jsonl", [row("t", wall_ms=50)] * 3)
+    navfit("accept")
+    write("rows.jsonl", [row("t", wall_ms=50), row("t"), row("t")])
+    assert navfit("run", "--json").suite["comparison"]["counts"]["evidence_lost"] == 1
+
+
+def test_a_worse_task_is_listed_under_the_finding_that_grew(against):
+    before = row("t", "b", task=ROUTES, first_contact_command="find / a")
+    after = row("t", "b", task=ROUTES, first_contact_command="find / a; rm -rf b")
+    assert against([before], [after]).suite["failures"][0]["kind"] == "forbidden_route"
+
+
+def test_a_ban_is_not_lost_to_a_space(navfit, write):
+    rows = [row("t", "a", "af", {"forbidden_artifacts": ["f "]})]
+    assert navfit("run", write("rows.jsonl", rows)).status == 1
+    sheet = "task_id,expected_artifacts,selected_artifacts,forbidden_artifacts\nt,a,a,rm_a rm_b\n"
+    navfit("run", write("rows.csv", sheet)).refused("one item or several")
 
 
 class TestAWrittenGateIsApplied:

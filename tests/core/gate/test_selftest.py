@@ -81,3 +81,8 @@ def test_a_large_suite_has_a_sample_spoilt_whatever_its_order(navfit, write, mon
     ]
     slow = [next(each for each in result if each["defect"] == "run slow") for result in results]
     assert slow[0] == slow[1] and len(slow[0]["surviving_tasks"]) == 5
+
+
+def test_a_family_with_no_defects_is_told_so(navfit, write, monkeypatch):
+    monkeypatch.setattr("navfit_plugins.route.plugin.DEFECTS", ())
+    navfit("selftest", write("rows.jsonl", ROWS)).refused("declares no `defects`")

@@ -12,6 +12,7 @@ _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _ITEM = re.compile(rf"(?:np\.str_\(|u)?({_QUOTED})\)?|(-?\d+)(?![\w.])", re.S)
 _OPENS_DATA = re.compile(r"""[\[({]\s*(["'“‘]|np\.|u'|[\])}]$|-?\d+[\s,\])}])|\[\s*{""")
 _SEPARATORS = ";|,"
+_TOOL_NAME = re.compile(r"[^\W_]+(?:[_/:]+[^\W_]+)+|[a-z]+(?:[A-Z][a-z]+)+")
 _FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w{0,4}")
 _GROUP_MARKS = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(\D|$))")
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,30})?")
@@ -150,7 +151,8 @@ def separator_in(text: str) -> str | None:
     if marks := [mark for mark in _SEPARATORS if mark in text]:
         return marks[0]
     words = text.split(" ")
-    return " " if len(words) > 1 and all(map(_FILE_NAME.fullmatch, words)) else None
+    are_names = all(_FILE_NAME.fullmatch(word) or _TOOL_NAME.fullmatch(word) for word in words)
+    return " " if len(words) > 1 and are_names else None
 
 
 def as_number(text: str, decimal: str | None, delimiter: str) -> str | float:

@@ -99,7 +99,9 @@ def _forbidden(trial: Trial, corpus: "Corpus | None", rule: IdRule) -> list[str]
     """A chunk is forbidden by its own id or its document's, and a document by any of its names."""
     if trial.packet is None:
         return []
-    banned, roots = trial.task.forbidden_artifacts, folders(rule.roots)
+    roots = folders(rule.roots)
+    # A stray space must not make a ban that nothing can break.
+    banned = {each for id_ in trial.task.forbidden_artifacts for each in (id_, id_.strip() or id_)}
     chunk_names = (name for c in trial.packet.selected_spans for name in (c.doc, c.id) if name)
     names = list(dict.fromkeys([*trial.packet.returned, *chunk_names]))
     docs = {corpus.id_of(id_) for id_ in banned} - {None} if corpus else set()

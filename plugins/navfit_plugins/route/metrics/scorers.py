@@ -216,7 +216,12 @@ SCORERS = (
         precision,
         figures=[
             Figure("precision_at_packet", "precision_at_packet", share=True),
-            Figure("selected_artifact_count", "selected_artifact_count", better="neither"),
+            Figure(
+                "selected_artifact_count",
+                "selected_artifact_count",
+                better="neither",
+                of_packet=True,
+            ),
             Figure(SELECTED_CHARS, SELECTED_CHARS, better="neither"),
         ],
     ),
