@@ -94,6 +94,8 @@ class View:
     """The likeliest fix for a task that did not pass, in a line."""
     remark: "Callable[[SuiteReport], str | None]" = lambda suite: None
     """A line that people must see beside a suite's figures."""
+    unasked: "Callable[[SuiteReport], Iterable[str]]" = lambda suite: ()
+    """Figures with no value, or the axis `latency`, that no task asks about and no one is shown."""
     draw: "Callable[[Row, SuiteReport], Element | None] | None" = None
     """A task's picture in the HTML report, as HTML or SVG elements."""
     overview: "Callable[[SuiteReport], Element | None] | None" = None

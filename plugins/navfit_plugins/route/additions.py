@@ -10,7 +10,7 @@ from navfit_plugins.route.gold.near_misses import MENDABLE
 from navfit_plugins.route.gold.needs import LONGEST
 from navfit_plugins.route.labels.told import remarks, unused_grades
 from navfit_plugins.route.metrics.answers import CONFUSIONS, MACRO_F1, macro_f1, most_confused
-from navfit_plugins.route.metrics.scorers import SELECTED_CHARS
+from navfit_plugins.route.metrics.scorers import SELECTED_CHARS, UNTIMED
 from navfit_plugins.route.transcripts.plugin import remark as transcript_remark
 
 _MANY_NEAR_MISSES = 0.1
@@ -54,6 +54,16 @@ def _cutoffs_past(suite: SuiteReport) -> str | None:
 def _confusions(suite: SuiteReport) -> str | None:
     pairs = [f"{a} → {b} ({count:,})" for a, b, count in suite.details.get(CONFUSIONS, ())[:3]]
     return f"most often confused: {', '.join(pairs)}" if pairs else None
+
+
+def unasked(suite: SuiteReport) -> Iterator[str]:
+    """Scent where no task has a term, and time where none has a budget that could be judged."""
+    names = ["scent_coverage"]
+    if not suite.details.get(UNTIMED):
+        names += ["p50_wall_ms", "p95_wall_ms"]
+        if suite.summary["latency_unavailable_count"] == suite.summary["task_count"]:
+            yield "latency"
+    yield from (name for name in names if suite.summary.get(name) is None)
 
 
 def comparison_notes(before: SuiteReport, after: SuiteReport, _: Sequence[Change]) -> Notes:

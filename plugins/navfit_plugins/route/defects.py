@@ -46,9 +46,8 @@ def _scores(trial: Trial, count: int) -> tuple[float, ...]:
 
 
 def _wanted_ids(trial: Trial) -> list[tuple[str, ...]]:
-    """The ids that can meet each need. None for a task that expects passages."""
-    task = trial.task
-    return [] if task.expected_spans else [*zip(task.expected_artifacts), *task.expected_any]
+    """The ids that can meet each need. A task that expects passages is left to other defects."""
+    return [] if trial.task.expected_spans else trial.task.id_groups
 
 
 def _drop_id(trial: Trial, _: Trials) -> Trial | None:

@@ -156,11 +156,16 @@ class RouteTask:
             raise ValueError("the task is unanswerable, and expects something too; keep one")
         if self.forbidden_artifacts:
             docs = [(span.doc,) for span in self.expected_spans if span.doc]
-            for group in (*zip(self.expected_artifacts), *self.expected_any, *docs):
+            for group in (*self.id_groups, *docs):
                 if all(any(fits(id_, each) for each in self.forbidden_artifacts) for id_ in group):
                     raise ValueError(
                         f"{group_name(group)} is both expected and forbidden; keep one"
                     )
+
+    @property
+    def id_groups(self) -> list[tuple[str, ...]]:
+        """For each need that is no passage, the ids that can meet it."""
+        return [*zip(self.expected_artifacts), *self.expected_any]
 
     @property
     def has_needs(self) -> bool:

@@ -3,7 +3,7 @@ from typing import Any
 
 from navfit_core import Loader, Policy, Scorer, hookimpl
 from navfit_core.kit import Family, Live, View
-from navfit_plugins.route.additions import additions, comparison_notes, remark
+from navfit_plugins.route.additions import additions, comparison_notes, remark, unasked
 from navfit_plugins.route.defects import DEFECTS
 from navfit_plugins.route.describe import asks, describe, explain, hint, identity, overlap
 from navfit_plugins.route.drawing import draw
@@ -58,6 +58,7 @@ def navfit_families() -> Iterator[Family]:
             explain=explain,
             hint=hint,
             remark=remark,
+            unasked=unasked,
             draw=draw,
         ),
         live=Live(

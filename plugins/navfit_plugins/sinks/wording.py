@@ -66,14 +66,16 @@ def axes(suite: SuiteReport) -> list[str]:
     """Latency is one only where a task has a verdict on it, or a figure asks for one."""
     judged = suite.summary["latency_pass_count"] or suite.summary["latency_fail_count"]
     timed = judged or any(figure.axis == "latency" for figure in suite.scoring.figures)
-    return ["sufficiency", "latency"] if timed else ["sufficiency"]
+    is_shown = timed and "latency" not in suite.view.unasked(suite)
+    return ["sufficiency", "latency"] if is_shown else ["sufficiency"]
 
 
 def figure_names(suite: SuiteReport) -> tuple[list[str], list[str]]:
-    """The figures that have a value, and those that are unavailable."""
+    """The figures that have a value, and those that were asked for and are unavailable."""
     names = [figure.name for figure in suite.scoring.figures]
     known = [name for name in names if suite.summary.get(name) is not None]
-    return known, [name for name in names if name not in known]
+    unsaid = {*known, *suite.view.unasked(suite)}
+    return known, [name for name in names if name not in unsaid]
 
 
 def extra_names(suite: SuiteReport) -> list[str]:

@@ -343,3 +343,19 @@ def test_a_passages_picture_has_its_chunks_and_keeps_its_text_as_text(navfit, wr
     navfit("run", "rows.jsonl", "--sink", "html=page.html")
     page = Path("page.html").read_text()
     assert "Each expected passage" in page and "<b>bold" not in page
+
+
+@pytest.mark.parametrize(
+    ("written", "words"),
+    [
+        ('"selected_spans": [{"text": "a", "text": "b"}]', "duplicate key"),
+        ('"selected_spans": [{"text": "a"}], "timedout": true', "did you mean 'timed_out'"),
+        ('"selected_spans": [{"doc": "d", "start": 9, "end": 1}]', "is before `start`"),
+    ],
+)
+def test_a_slip_deep_in_a_large_file_of_spans_is_still_refused(navfit, write, written, words):
+    rows = [{"task_id": n, "expected_spans": [at(0, 5)], "selected_spans": []} for n in range(3000)]
+    path = write("rows.jsonl", rows)
+    last = f'{{"task_id": "t", "expected_spans": [{{"text": "a"}}], {written}}}\n'
+    path.write_text(path.read_text() + last)
+    navfit("run", path).refused("rows.jsonl:3001", words)

@@ -438,3 +438,10 @@ def test_scores_are_kept_and_the_lists_order_stands():
     assert (result["scores"], result["expected_ranks"]) == ([0.1, 0.9, 0.3], {"a": 2})
     with pytest.raises(InputError, match="1 number for 2 selected ids"):
         judge(selected_artifacts=["b", "a"], scores=[0.1])
+
+
+@pytest.mark.parametrize(("task", "said"), [({}, False), ({"latency_budget_ms": 50}, True)])
+def test_nothing_is_said_of_time_or_scent_unless_a_task_asks(navfit, write, task, said):
+    write("rows.jsonl", [row("t", selected="x", task=task)])
+    shown = navfit("run", "rows.jsonl").out
+    assert ("latency" in shown, "wall_ms" in shown, "scent" in shown) == (said, said, False)

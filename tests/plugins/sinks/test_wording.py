@@ -61,6 +61,8 @@ def test_the_remark_of_a_family_is_shown(report, shown):
 
 def test_latency_is_hidden_where_it_means_nothing(project, trial, shown):
     (suite,) = Harness.from_config(project([trial("t", ["b.py"])])).run().suites
+    assert "latency" not in shown(suite).lower()
+    suite = attrs.evolve(suite, view=attrs.evolve(suite.view, unasked=lambda _: ()))
     untimed = [figure for figure in suite.scoring.figures if figure.axis != "latency"]
     assert "latency" in shown(suite).lower()
     scoring = attrs.evolve(suite.scoring, figures=untimed)

@@ -53,6 +53,7 @@ class Mapper:
             if guess.is_distance(fields.get("score", "")):
                 keys["score_order"] = "lowest_first"
         needs.as_passages(fields, held, self.given)
+        fields |= needs.scores_of_answers(fields, held)
         keys |= needs.suite_keys(fields, tasks)
         sides = [(s, kind) for s, kind in ((tasks, RouteTask), (packets, RoutePacket)) if s]
         for sample, kind in sides:

@@ -136,6 +136,19 @@ def as_passages(fields: Fields, sides: Mapping[str, Sample], given: Mapping[str,
         fields[SPANS[RETURNED]] = fields.pop(RETURNED)
 
 
+def scores_of_answers(fields: Mapping[str, str], sides: Mapping[str, Sample]) -> Fields:
+    """A router with one right answer a task may decline by score, so `min_score` needs them."""
+    if len(sides) < 2 or {"rank", "score", "grade"} & fields.keys():
+        return {}
+    wanted, returned = (
+        sides[side].columns.get(fields.get(side, "")) for side in (WANTED, RETURNED)
+    )
+    if not (wanted and wanted.is_scalar and returned and returned.is_list and returned.parent):
+        return {}
+    scores = sides[RETURNED].columns.get(f"{returned.parent}.score")
+    return {"scores": scores.name} if scores and scores.runs_beside(returned) else {}
+
+
 def suite_keys(fields: Mapping[str, str], tasks: Sample | None) -> dict[str, Any]:
     """The metrics and settings that suit this gold."""
     if tasks is None:

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from typing import Any, TypedDict
 
 import msgspec
 import numpy as np
 
-from navfit_core.kit import Faults, Origin, Source
+from navfit_core.kit import Faults, Origin, Source, keys_of
 from navfit_plugins.inputs.files.limits import check_depth, depth_of, too_deep
 from navfit_plugins.inputs.files.streams import decoded
 from navfit_plugins.inputs.formats.jsonplaces import Locator
@@ -89,6 +89,27 @@ def json_rows(
     return _one_by_one(texts, origins, source)
 
 
+def typed_rows(texts: Sequence[bytes], source: Source) -> list[Any] | None:
+    """Rows in navfit's names, with each list of objects read straight into its field's type.
+
+    That takes half the time of making dicts first. None where the rows have no such list, or
+    anything at all that the types would refuse or drop.
+    """
+    keys, decode = _typed_decoder(source.family.task, source.family.packet)
+    if not texts or not any(key in texts[0] for key in keys):
+        return None
+    return _sound(texts, source, decode)
+
+
+@cache
+def _typed_decoder(*sides: type) -> tuple[list[bytes], Callable[[bytes], Any]]:
+    fields = {key: field for side in sides for key, field in keys_of(side).items()}
+    types = {key: field.type for key, field in fields.items() if "keys" in field.metadata}
+    make: Any = TypedDict
+    row = make("Row", dict.fromkeys(fields, Any) | types, total=False)
+    return [f'"{key}"'.encode() for key in types], msgspec.json.Decoder(row).decode
+
+
 def _one_by_one(
     texts: Sequence[bytes], origins: Sequence[Origin], source: Source
 ) -> Iterator[Record]:
@@ -104,7 +125,9 @@ def _one_by_one(
     problems.check()
 
 
-def _sound(texts: Sequence[bytes], source: Source) -> list[Any] | None:
+def _sound(
+    texts: Sequence[bytes], source: Source, decode: Callable[[bytes], Any] = _decode
+) -> list[Any] | None:
     """The values, if each text is plain JSON within the limit on depth, with no key twice.
 
     msgspec keeps the last of two equal keys. But each key has its colon, so what has lost one
@@ -112,7 +135,7 @@ def _sound(texts: Sequence[bytes], source: Source) -> list[Any] | None:
     """
     data = b"".join(texts)
     try:
-        values = list(map(_decode, texts))
+        values = list(map(decode, texts))
         written = _encode(values)
     except (ValueError, RecursionError):
         return None

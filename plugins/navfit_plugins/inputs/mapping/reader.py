@@ -12,9 +12,9 @@ import attrs
 from navfit_core import InputError
 from navfit_core.kit import Id, Notes, Origin, Rows, Source, reader_for, shown_value
 from navfit_plugins.inputs.formats.jsonsplit import LargeObject
-from navfit_plugins.inputs.formats.jsontext import Record
+from navfit_plugins.inputs.formats.jsontext import Record, json_rows, typed_rows
 from navfit_plugins.inputs.formats.objects import object_records
-from navfit_plugins.inputs.formats.pieces import Gathered, Piece, in_pieces, in_turn
+from navfit_plugins.inputs.formats.pieces import Gathered, JsonLines, Piece, in_pieces, in_turn
 from navfit_plugins.inputs.formats.reading import read_pieces
 from navfit_plugins.inputs.mapping.cells import Cells, as_data
 from navfit_plugins.inputs.mapping.fields import Data, FieldMap, Holds, is_pair, pick, table
@@ -51,6 +51,11 @@ class RowReader:
         yield from in_turn(map(self.read, self.pieces(held)))
 
     def read(self, piece: Piece) -> Iterable[Record]:
+        if isinstance(piece, JsonLines) and self.fields.strict:
+            texts, places = piece.lines()
+            if (rows := typed_rows(texts, self.source)) is not None:
+                return zip(rows, places, strict=True)
+            return json_rows(texts, places, self.source)
         records = piece.records(self.source, self.notes)
         if isinstance(piece, Gathered) and piece.keyed:
             return ((self._keyed(*row.popitem()), origin) for row, origin in records)

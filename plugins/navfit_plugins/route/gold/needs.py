@@ -88,8 +88,7 @@ def note_longest(batch: Batch) -> None:
 
 
 def _stale_ids(trial: Trial, corpus: "Corpus", rule: IdRule) -> Iterator[tuple[str, str]]:
-    task = trial.task
-    for group in (*((id_,) for id_ in task.expected_artifacts), *task.expected_any):
+    for group in trial.task.id_groups:
         if not any(has_id(corpus, id_, rule) for id_ in group):
             name = locate(group[0]).path if rule.use == "paths" else group[0]
             yield group_name(group), why_no_document(corpus, name)

@@ -12,7 +12,7 @@ from navfit_core import Batch
 from navfit_core.kit import Row
 from navfit_plugins.route.gold.placing import Layout, Lists, lay_out
 from navfit_plugins.route.gold.prepare import corpus_of, prepare, settings_of
-from navfit_plugins.route.kernels.spans import NO_LIMIT, Cover, Ints, cover, overlap
+from navfit_plugins.route.kernels.spans import NO_LIMIT, Cover, Ints, cover, overlap, touching
 
 if TYPE_CHECKING:
     from navfit_plugins.route.gold.corpus import Corpus
@@ -27,6 +27,7 @@ class Passages:
     returned: Lists
     """A task that expects no passage has no chunks here."""
     layout: Layout
+    """With only the pieces that overlap a passage."""
     cover: Cover
     corpus: "Corpus | None"
 
@@ -43,10 +44,7 @@ class Passages:
     def useful_chunks(self) -> tuple[Ints, Ints]:
         """The task and the rank of each chunk that overlaps a need."""
         pieces, starts = self.layout.pieces, self.layout.chunk_tasks
-        at = np.flatnonzero(self.cover.useful)
-        chunks = np.unique(
-            starts[np.searchsorted(pieces.tasks, at, "right") - 1] + pieces.rank[at] - 1
-        )
+        chunks = np.unique(np.repeat(starts[:-1], np.diff(pieces.tasks)) + pieces.rank - 1)
         tasks = np.searchsorted(starts, chunks, "right") - 1
         return tasks, chunks - starts[tasks] + 1
 
@@ -92,8 +90,8 @@ class Passages:
         layout, found = self.layout, []
         needs, pieces = layout.needs, layout.pieces
         own, zero = slice(*pieces.tasks[task : task + 2]), int(needs.start[need])
-        touching = (pieces.frame[own] == needs.frame[need]) & (pieces.start[own] < needs.end[need])
-        for at in own.start + np.flatnonzero(touching & (pieces.end[own] > zero))[:_SHOWN_CHUNKS]:
+        over = (pieces.frame[own] == needs.frame[need]) & (pieces.start[own] < needs.end[need])
+        for at in own.start + np.flatnonzero(over & (pieces.end[own] > zero))[:_SHOWN_CHUNKS]:
             first = layout.chunk_tasks[task]
             chunk = first + pieces.rank[at] - 1
             start = int(
@@ -123,5 +121,6 @@ def match_passages(batch: Batch) -> Passages | None:
     ]
     corpus = corpus_of(batch)
     layout = lay_out(batch, wanted, returned, corpus)
+    layout = attrs.evolve(layout, pieces=touching(layout.needs, layout.pieces))
     covered = cover(layout.needs, layout.pieces, settings_of(batch).span_cover)
     return Passages(wanted, returned, layout, covered, corpus)

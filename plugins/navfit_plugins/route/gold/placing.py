@@ -5,8 +5,7 @@ side's text. A passage with no single place is a frame of its own, and each chun
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, count
-from operator import attrgetter
+from itertools import accumulate, chain, count, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 from unicodedata import normalize
 
@@ -49,7 +48,7 @@ def lay_out(batch: Batch, wanted: Lists, returned: Lists, corpus: "Corpus | None
     passages, chunks = list(chain.from_iterable(wanted)), list(chain.from_iterable(returned))
     need_tasks, chunk_tasks = _bounds(wanted), _bounds(returned)
     if corpus is None:
-        starts = [_field("start", passages), _field("start", chunks)]
+        starts = [[span.start for span in spans] for spans in (passages, chunks)]
         if None not in starts[0] and None not in starts[1]:
             return _of_offsets(passages, chunks, starts, need_tasks, chunk_tasks)
     layout = _Builder(batch, corpus, _located(corpus, chain(passages, chunks)))
@@ -74,30 +73,26 @@ def _bounds(lists: Lists) -> Ints:
     return np.fromiter(accumulate(map(len, lists), initial=0), np.int64, len(lists) + 1)
 
 
-def _field(name: str, spans: Sequence[Span]) -> list[Any]:
-    return list(map(attrgetter(name), spans))
+def _ends(spans: Sequence[Span]) -> Ints:
+    return np.array([span.end for span in spans], np.int64)
 
 
 def _of_offsets(
     passages: Sequence[Span],
     chunks: Sequence[Span],
-    starts: Sequence[list[int]],
+    starts: Sequence[list[Any]],
     need_tasks: Ints,
     chunk_tasks: Ints,
 ) -> Layout:
     """The commonest large input, with no step in Python for each span."""
-    docs = [_field("doc", passages), _field("doc", chunks)]
-    frames: dict[str, int] = {}
-    frame_of = dict(zip(chain(*docs), count(), strict=False))
-    if not "".join(frame_of).isascii():
-        frame_of = {doc: frames.setdefault(normalize("NFC", doc), len(frames)) for doc in frame_of}
-    need, (frame, start, end) = (
-        [
-            np.fromiter(column, np.int64, len(spans))
-            for column in (map(frame_of.__getitem__, names), firsts, _field("end", spans))
-        ]
-        for spans, names, firsts in zip((passages, chunks), docs, starts, strict=True)
-    )
+    docs = [span.doc or "" for span in chain(passages, chunks)]
+    known: dict[str, int] = {}
+    frames = np.fromiter(map(known.setdefault, docs, count()), np.int64, len(docs))
+    if not "".join(known).isascii():
+        known, names = {}, map(normalize, repeat("NFC"), docs)
+        frames = np.fromiter(map(known.setdefault, names, count()), np.int64, len(docs))
+    need = frames[: len(passages)], np.array(starts[0], np.int64), _ends(passages)
+    frame, start, end = frames[len(passages) :], np.array(starts[1], np.int64), _ends(chunks)
     chars = np.concatenate([[0], np.cumsum(end - start)])
     first = np.repeat(chunk_tasks[:-1], np.diff(chunk_tasks))
     rank, before = np.arange(1, len(chunks) + 1) - first, chars[:-1] - chars[first]

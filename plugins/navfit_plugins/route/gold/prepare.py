@@ -64,7 +64,7 @@ def prepare(batch: Batch) -> dict[int, RoutePacket]:
         ):
             continue
         try:
-            trial.task = _resolved(trial, settings)
+            trial.task = resolved(trial, settings)
             if packet is None:
                 continue
             packet = trial.packet = (
@@ -85,7 +85,8 @@ def prepare(batch: Batch) -> dict[int, RoutePacket]:
     return whole
 
 
-def _resolved(trial: Trial, settings: RouteSettings) -> RouteTask:
+def resolved(trial: Trial, settings: RouteSettings) -> RouteTask:
+    """The trial's task, with its patch as ids and the `no_answer` label as `unanswerable`."""
     task: RouteTask = trial.task
     expected = task.expected_artifacts
     if settings.no_answer is None and task.expected_patch is None:
@@ -115,7 +116,7 @@ def _with_ids(trial: Trial) -> RoutePacket:
         task.expected_spans and not (task.expected_artifacts or task.expected_any)
     ):
         return packet
-    wanted = [*task.expected_artifacts, *chain.from_iterable(task.expected_any)]
+    wanted = list(chain.from_iterable(task.id_groups))
     ids = []
     for chunk in packet.selected_spans:
         own = chunk.id and normalize("NFC", chunk.id)

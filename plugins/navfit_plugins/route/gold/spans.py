@@ -7,12 +7,12 @@ import attrs
 import msgspec
 
 from navfit_core.kit import Count, Expected, Id, reader_for
+from navfit_plugins.route.kernels.spans import MOST_OFFSET
 
-_MOST_OFFSET = 2**40
 _NAMED_CHARS = 48
 
 _Name = Annotated[str, msgspec.Meta(min_length=1)]
-_Offset = Annotated[int, msgspec.Meta(ge=0, le=_MOST_OFFSET)]
+_Offset = Annotated[int, msgspec.Meta(ge=0, le=MOST_OFFSET)]
 
 
 # A struct and not an attrs class, since a large run reads a million of them.
@@ -32,7 +32,8 @@ class Span(msgspec.Struct, frozen=True, gc=False, forbid_unknown_fields=True, om
     score: Annotated[float, msgspec.Meta(gt=-1e300, lt=1e300)] | None = None
     """The router's score for a chunk."""
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
+        """Raises ValueError where its keys do not make a span."""
         start, end = self.start, self.end
         if start is not None and end is not None and self.doc is not None:
             if start > end:
@@ -71,9 +72,9 @@ class _Written:
     score: float | None = None
 
     def __attrs_post_init__(self) -> None:
-        if (self.end or 0) > _MOST_OFFSET:
+        if (self.end or 0) > MOST_OFFSET:
             raise ValueError(f"`end` ({self.end}) is past the end of any document")
-        self.span()
+        self.span().check()
 
     def span(self) -> Span:
         return Span(self.doc, self.start, self.end, self.text, self.id, self.score)
@@ -85,8 +86,13 @@ _SPANS, _WRITTEN = tuple[Span, ...], tuple[_Written, ...]
 def read_chunks(value: Any, _: Any = None) -> tuple[Span, ...]:
     """A bare string is a span's text, and one span alone is a list of one."""
     try:
-        spans: tuple[Span, ...] = msgspec.convert(value, _SPANS)
-    except (msgspec.ValidationError, UnicodeError):
+        is_typed = type(value) is tuple and set(map(type, value)) == {Span}
+        spans: tuple[Span, ...] = value if is_typed else msgspec.convert(value, _SPANS)
+        for span in spans:
+            # Most are sound offsets, and pass without a call.
+            if span.text or not (span.doc and span.end and 0 <= (span.start or -1) <= span.end):
+                span.check()
+    except ValueError:  # read again, for a message that names the place
         pass
     else:
         return spans
@@ -102,6 +108,8 @@ def read_chunks(value: Any, _: Any = None) -> tuple[Span, ...]:
 def read_passages(value: Any, _: Any = None) -> tuple[Span, ...]:
     """Each passage once."""
     spans = read_chunks(value)
+    if len({span.start for span in spans if span.start != span.end}) == len(spans):
+        return spans  # all are offsets, and none is empty or repeated
     different: dict[object, Span] = {}
     for span in spans:
         if span.start is None:

@@ -11,6 +11,8 @@ from navfit_core.kit import Kernel
 Ints = NDArray[np.int64]
 
 NO_LIMIT = 1 << 60
+MOST_OFFSET = 1 << 36
+"""It leaves room in one number for a task's frame and an offset in it."""
 
 
 @attrs.frozen
@@ -40,21 +42,47 @@ class Cover:
     """By need: the first rank at which enough of it is covered, or 0."""
     covered: Ints
     """By need: how many of its characters are covered at that rank, or else by all the chunks."""
-    useful: NDArray[np.bool_]
-    """By piece: it overlaps a need."""
+
+
+def touching(needs: Intervals, pieces: Pieces) -> Pieces:
+    """Only the pieces that overlap a need. Most do not, and the kernels need not see them."""
+    if not len(needs.start):
+        at = np.zeros(0, np.intp)
+    else:
+        # Each frame that a task has a need in gets a stretch of one long line.
+        width = int(
+            max(needs.frame.max(), pieces.frame.max(initial=0)) + 1 - min(needs.frame.min(), 0)
+        )
+        need_keys, keys = (_task_of(side) * width + side.frame for side in (needs, pieces))
+        known, stretch = np.unique(need_keys, return_inverse=True)
+        order = np.argsort(stretch * MOST_OFFSET + needs.start)
+        starts = (stretch * MOST_OFFSET + needs.start)[order]
+        reach = np.maximum.accumulate((stretch * MOST_OFFSET + needs.end)[order])
+        own = np.searchsorted(known, keys).clip(max=len(known) - 1)
+        at = np.flatnonzero(known[own] == keys)
+        start, end = (
+            own[at] * MOST_OFFSET + each[at].clip(0) for each in (pieces.start, pieces.end)
+        )
+        last = np.searchsorted(starts, end) - 1
+        at = at[(last >= 0) & (reach[last] > start) & (start < end)]
+    columns = pieces.frame, pieces.start, pieces.end, pieces.rank, pieces.before
+    return Pieces(np.searchsorted(at, pieces.tasks), *(column[at] for column in columns))
+
+
+def _task_of(intervals: Intervals) -> Ints:
+    return np.repeat(np.arange(len(intervals.tasks) - 1), np.diff(intervals.tasks))
 
 
 def cover(needs: Intervals, pieces: Pieces, share: float) -> Cover:
     """A need is met once `share` of it is covered."""
     rank, covered = np.zeros(len(needs.start), np.int64), np.zeros(len(needs.start), np.int64)
-    useful = np.zeros(len(pieces.start), np.bool_)
     _cover.run(
         _work(needs, pieces),
         *(float(share), needs.tasks, needs.frame, needs.start, needs.end),
         *(pieces.tasks, pieces.frame, pieces.start, pieces.end, pieces.rank),
-        *(*_scratch(pieces), rank, covered, useful),
+        *(*_scratch(pieces), rank, covered),
     )
-    return Cover(rank, covered, useful)
+    return Cover(rank, covered)
 
 
 def overlap(needs: Intervals, pieces: Pieces, ranks: int, chars: int) -> tuple[Ints, Ints]:
@@ -63,9 +91,7 @@ def overlap(needs: Intervals, pieces: Pieces, ranks: int, chars: int) -> tuple[I
     Only the first `ranks` chunks count, and only their first `chars` characters.
     """
     count = len(needs.tasks) - 1
-    order = np.lexsort(
-        (needs.start, needs.frame, np.repeat(np.arange(count), np.diff(needs.tasks)))
-    )
+    order = np.lexsort((needs.start, needs.frame, _task_of(needs)))
     wanted, hit = np.zeros(count, np.int64), np.zeros(count, np.int64)
     _overlap.run(
         _work(needs, pieces),
@@ -77,7 +103,7 @@ def overlap(needs: Intervals, pieces: Pieces, ranks: int, chars: int) -> tuple[I
 
 
 def _work(needs: Intervals, pieces: Pieces) -> int:
-    return 4 * int(np.diff(needs.tasks) @ (np.diff(pieces.tasks) + 1))
+    return 8 * int(np.diff(needs.tasks) @ (np.diff(pieces.tasks) + 1))
 
 
 def _scratch(pieces: Pieces) -> tuple[Ints, Ints]:
@@ -103,22 +129,22 @@ def _add(lows: Any, highs: Any, count: int, low: int, high: int) -> tuple[int, i
 def _cover(
     share: float, need_tasks: Any, need_frame: Any, need_start: Any, need_end: Any,
     tasks: Any, frame: Any, start: Any, end: Any, rank: Any,
-    lows: Any, highs: Any, met_at: Any, covered: Any, useful: Any,
+    lows: Any, highs: Any, met_at: Any, covered: Any,
 ) -> None:  # fmt: skip
     for task in range(len(tasks) - 1):
         for need in range(need_tasks[task], need_tasks[task + 1]):
             # A product such as 0.7 * 10 may come out a hair over the whole number.
             enough, count = share * (need_end[need] - need_start[need]) - 1e-9, 0
             for piece in range(tasks[task], tasks[task + 1]):
-                low, high = max(start[piece], need_start[need]), min(end[piece], need_end[need])
-                if frame[piece] != need_frame[need] or low >= high:
+                if frame[piece] != need_frame[need]:
                     continue
-                useful[piece] = True
-                if not met_at[need]:
+                if start[piece] < need_end[need] and need_start[need] < end[piece]:
+                    low, high = max(start[piece], need_start[need]), min(end[piece], need_end[need])
                     count, gained = _add(lows, highs, count, low, high)
                     covered[need] += gained
                     if covered[need] >= enough:
                         met_at[need] = rank[piece]
+                        break
 
 
 @Kernel
@@ -139,8 +165,10 @@ def _overlap(
             reached = last
             wanted[task] += last - first
             for piece in range(tasks[task], tasks[task + 1]):
+                if frame[piece] != need_frame[need] or rank[piece] > ranks:
+                    continue
                 low = max(start[piece], first)
                 high = min(end[piece], last, start[piece] + chars - before[piece])
-                if frame[piece] == need_frame[need] and low < high and rank[piece] <= ranks:
+                if low < high:
                     count, gained = _add(lows, highs, count, low, high)
                     hit[task] += gained

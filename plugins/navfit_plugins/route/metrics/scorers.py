@@ -21,6 +21,7 @@ from navfit_plugins.route.words import absent_terms, folded, has_word, plain, wi
 _before_marks = re.compile("[:#*]").split
 
 SELECTED_CHARS = "selected_chars"
+UNTIMED = "has_untimed_budget"
 _STALE = "tasks whose gold is no longer in the corpus, which is no fault of the router: {}"
 _PASSAGES = (
     f"tasks that missed an id whose text is in a selected one, or holds one: {{}}; {AS_SPANS}"
@@ -195,7 +196,11 @@ def _coverage_by_policy(trial: Trial, findings: Sequence[Finding]) -> float | No
 
 def wall_ms(batch: Batch) -> dict[str, Any]:
     """How long the router took."""
-    return {"wall_ms": [trial.packet and trial.packet.wall_ms for trial in batch.trials]}
+    times = [trial.packet and trial.packet.wall_ms for trial in batch.trials]
+    untimed = (trial for trial, time in zip(batch.trials, times, strict=True) if time is None)
+    if None in times and any(trial.task.written_budget_ms is not None for trial in untimed):
+        batch.notes.details[UNTIMED] = True
+    return {"wall_ms": times}
 
 
 SCORERS = (

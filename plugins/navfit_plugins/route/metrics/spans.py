@@ -97,7 +97,10 @@ def need_ranks(batch: Batch) -> tuple[NeedRanks, ...]:
 
 def _tie_ends(spans: Passages) -> tuple[Ints, ...]:
     """For each chunk, the last and the first of the batch's chunks that it ties with."""
-    scores = np.array([chunk.score for chunks in spans.returned for chunk in chunks], float)
+    given = [chunk.score for chunks in spans.returned for chunk in chunks]
+    if given.count(None) == len(given):
+        return ()
+    scores = np.array(given, float)
     opens = np.ones(len(scores) + 1, bool)
     opens[1:-1] = scores[1:] != scores[:-1]
     opens[spans.layout.chunk_tasks] = True

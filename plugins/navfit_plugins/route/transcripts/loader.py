@@ -11,6 +11,7 @@ from navfit_core import Batch, Trial
 from navfit_core.kit import Faults, Notes, Origin, Source, shown_path
 from navfit_plugins.inputs import Layout, join, read_tasks
 from navfit_plugins.route.gold.matching import finders
+from navfit_plugins.route.gold.prepare import resolved
 from navfit_plugins.route.model import RoutePacket, RouteTask
 from navfit_plugins.route.transcripts import log_values as v
 from navfit_plugins.route.transcripts import paths
@@ -53,7 +54,7 @@ def load(source: Source, options: Options) -> Iterator[Batch]:
         )
     notes, faults, caveats = Notes(), Faults(), Caveats()
     tasks = list(read_tasks(source, options.layout, notes))
-    by_id = {task.task_id: task for task, _ in tasks}
+    by_id = {task.task_id: resolved(Trial(task, None, at), source.settings) for task, at in tasks}
     named: set[Path] = set()
     notes.details["transcripts"] = {"selected": options.selected}
     packets: list[tuple[str, RoutePacket, Origin]] = []
@@ -128,8 +129,9 @@ def _may_hide(
         return False
     trial = Trial(task, RoutePacket(tuple(transcript.ids(name))), settings=source.settings)
     return any(
-        any(paths.could_be(pattern, id_) for pattern in possible) and not finders(trial, id_)
-        for id_ in task.expected_artifacts
+        any(paths.could_be(pattern, id_) for pattern in possible for id_ in group)
+        and not finders(trial, *group)
+        for group in task.id_groups
     )
 
 
@@ -150,7 +152,8 @@ def _named(path: Path, tasks: Collection[str], source: Source, options: Options)
 
 def _expected(task: RouteTask | None, source: Source, ids: Sequence[str]) -> Collection[str]:
     # A prefix would vouch for every folder under it, and for any line of text.
-    exact = [id_ for id_ in task.expected_artifacts if not id_.endswith("*")] if task else []
+    groups = task.id_groups if task else []
+    exact = [id_ for group in groups for id_ in group if not id_.endswith("*")]
     last_parts = {re.split("[:#]", id_.rpartition("/")[2])[0] for id_ in exact}
     near = tuple(id_ for id_ in ids if id_ in exact or id_.rpartition("/")[2] in last_parts)
     if not near:

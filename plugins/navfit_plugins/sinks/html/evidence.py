@@ -119,11 +119,13 @@ def _ranks(row: Row) -> Mapping[str, int | None]:
 def _expected(task: Row, earlier: Row | None) -> Row:
     """Each id with where it is and, if that differs, where it was. What was lost comes first."""
     ranks, before = _ranks(task), {} if earlier is None else _ranks(earlier)
-    missing = set(task["missing_expected_artifacts"])
+    missing, stale = set(task["missing_expected_artifacts"]), task.get("stale_gold", {})
     ids = []
-    for id_ in task["expected_artifacts"]:
+    for id_ in dict.fromkeys([*task["expected_artifacts"], *ranks]):
         rank = ranks.get(id_)
         place = "missing" if id_ in missing else f"rank {rank}" if rank else "found"
+        if id_ in stale:
+            place = "stale"
         was = None
         if id_ in before and before[id_] != rank:
             was = f"rank {before[id_]}" if before[id_] else "missing"
@@ -133,7 +135,7 @@ def _expected(task: Row, earlier: Row | None) -> Row:
     return {
         "ids": [(_text(id_, 500), place, was) for id_, place, was in ids[:_MOST_IDS]],
         "count": len(ids),
-        "found": len(ids) - len(missing),
+        "found": len(ids) - len(missing) - len(stale),
     }
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from navfit_plugins.route.kernels.excerpts import Index
-from navfit_plugins.route.kernels.spans import Intervals, Pieces, cover, overlap
+from navfit_plugins.route.kernels.spans import Intervals, Pieces, cover, overlap, touching
 
 intervals = st.tuples(st.integers(0, 1), st.integers(0, 20), st.integers(1, 12))
 tasks = st.tuples(st.lists(intervals, max_size=3), st.lists(intervals, max_size=6))
@@ -26,6 +26,13 @@ def columns(lists):
 def test_intervals_agree_with_sets_of_characters(jit, batch, ranks, chars):
     wanted, returned = zip(*batch, strict=True)
     needs, pieces = Intervals(*columns(wanted)[:4]), Pieces(*columns(returned))
+    pieces = touching(needs, pieces)
+    assert pieces.rank.tolist() == [
+        rank
+        for own, chunks in batch
+        for rank, chunk in enumerate(chunks, 1)
+        if {*characters(own)} & {*characters([chunk])}
+    ]
     gold, hit = overlap(needs, pieces, ranks, chars)
     met = iter(cover(needs, pieces, 0.75).rank.tolist())
     for task, (own, chunks) in enumerate(batch):

@@ -285,3 +285,17 @@ def test_a_baseline_of_another_list_is_refused(score, claude, write, navfit):
     write("old.json", score(claude.log(claude.read("src/a.py")), selected="listed").out)
     score(claude.log(claude.read("src/a.py")))
     navfit("run", "--baseline", "old.json").refused("the setting selected was listed")
+
+
+def test_a_run_has_no_budget_unless_its_task_writes_one(write, navfit, claude):
+    patch = "--- a/src/b.py\n+++ b/src/b.py\n@@ -1 +1 @@\n-x\n+y\n"
+    log = claude.log(claude.read("/repo/src/b.py"))
+    log[-1]["duration_ms"] = 90_000
+    write("t.jsonl", log)
+    for budget, status in ((None, "unavailable"), (60_000, "fail")):
+        write(
+            "tasks.jsonl", [{"task_id": "t", "expected_patch": patch, "latency_budget_ms": budget}]
+        )
+        row = navfit("run", "tasks.jsonl", "t.jsonl", "--json").tasks["t"]
+        assert (row["wall_ms"], row["latency_status"]) == (90_000, status)
+        assert (row["sufficiency_status"], row["steps_to_opened"]) == ("pass", 1)
