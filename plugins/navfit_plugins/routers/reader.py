@@ -175,6 +175,7 @@ class _Mapping:
     def of(cls, source: Source, fields: dict[str, str]) -> "_Mapping":
         own = keys_of(source.family.packet)
         known = [*own, "task_id", "rank", "score"]
+        known += [f"{name}.{key}" for name, f in own.items() for key in f.metadata.get("keys", ())]
         for name in fields:
             if name not in known and not name.startswith("meta."):
                 remedy = f"{choices(name, known)}; write meta.NAME for a field of your own"

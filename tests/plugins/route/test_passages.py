@@ -277,10 +277,10 @@ def test_chromas_questions_from_texts_alone(navfit, write, chunking, chunker, lo
 def test_two_chunkers_compare_against_one_baseline(navfit, chunking):
     folder, _ = chunking
     navfit("init", folder / "questions.csv", folder / "bm25_400.jsonl")
-    navfit("run", "--sink", "json=small.json")
+    navfit("accept")
     toml = Path("navfit.toml")
     toml.write_text(toml.read_text().replace("bm25_400.jsonl", "bm25_1600.jsonl"))
-    result = navfit("run", "--baseline", "small.json", "--json")
+    result = navfit("run", "--json")
     comparison = result.suite["comparison"]
     (recall,) = [each for each in comparison["differences"] if each["figure"] == "SpanR@5"]
     assert (round(recall["before"], 3), round(recall["after"], 3)) == (0.774, 0.959)
@@ -359,3 +359,30 @@ def test_a_slip_deep_in_a_large_file_of_spans_is_still_refused(navfit, write, wr
     last = f'{{"task_id": "t", "expected_spans": [{{"text": "a"}}], {written}}}\n'
     path.write_text(path.read_text() + last)
     navfit("run", path).refused("rows.jsonl:3001", words)
+
+
+def test_a_live_routers_fields_reach_inside_spans(navfit, write):
+    write("tasks.jsonl", [{"task_id": "t", "task_prompt": "refund?", "expected_spans": REFUNDS}])
+    hits = [{"page_content": text, "metadata": {"source": "billing"}} for text in ("No.", BILLING)]
+    write("r.py", f"def ask(request):\n    return {hits!r}\n")
+    fields = '{ selected_spans = { text = "page_content", doc = "metadata.source" } }'
+    router = f'router = {{ use = "python", function = "r:ask", fields = {fields} }}'
+    write("navfit.toml", f'[[suite]]\nname = "s"\ntasks = "tasks.jsonl"\n{router}\n')
+    assert navfit("run", "--json").tasks["t"]["RR"] == 1 / 2
+
+
+def test_no_sink_replaces_a_document_and_no_secret_in_a_chunk_is_kept(run, navfit, monkeypatch):
+    monkeypatch.setenv("SEARCH_TOKEN", "s3cr3t-9f8e7d6c5b4a")
+    result = run([REFUNDS], [BILLING, "The key is s3cr3t-9f8e7d6c5b4a."])
+    assert result.status == 0 and "s3cr3t" not in result.out
+    assert navfit("run", "--sink", "markdown=docs/shipping.md").status == 2
+    assert Path("docs/shipping.md").read_text().startswith("Parcels")
+
+
+def test_workers_each_read_the_corpus(navfit_process, write):
+    write("docs/billing.md", BILLING)
+    task = {"expected_spans": [REFUNDS], "selected_spans": [at(0, AT + 21, "billing"), BY_OFFSETS]}
+    write("rows.jsonl", [{"task_id": n, **task, "meta": {"pad": "x" * 900}} for n in range(5000)])
+    write("navfit.toml", config('corpus = "docs"'))
+    for jobs in "12":
+        assert navfit_process("run", "--json", "-j", jobs).suite["summary"]["RR"] == 1 / 2

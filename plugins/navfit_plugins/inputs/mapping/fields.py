@@ -205,11 +205,11 @@ class FieldMap:
             sides, shapes, meta = [packet], shapes_of(family.packet), {}
             id_, marks = fields.get("packet_task_id", id_), marks.copy()
             marks.pop("grade", None)
+        shapes |= dict.fromkeys(inner, "object")
         own = frozenset(key for side in sides for key in side.own)
         mapped = {n: key for n, key in fields.items() if n in (*own, *marks) and n != "task_id"}
         mapped |= {n: key for n, key in fields.items() if n in inner and n.partition(".")[0] in own}
         heads = {name.partition(".")[0] for name in fields}
-        inner_shapes: dict[str, Shape] = dict.fromkeys(inner, "object")
         stand_in = getattr(family.task, "id_stand_in", None)
         labels = [] if holds == "packets" else [n for n in source.labels if n not in meta]
         strict = not (mapped or meta or fields.keys() & labels or (fields and holds == "both"))
@@ -239,7 +239,7 @@ class FieldMap:
             used=frozenset([*used, *fields.values()]),
             unread=unread,
             marks={name: keys for name, keys in marks.items() if name not in mapped},
-            shapes=shapes | {name: "number" for name in MARKS if name not in shapes} | inner_shapes,
+            shapes=shapes | {name: "number" for name in MARKS if name not in shapes},
             strict=strict,
             id_stand_in=None if id_ != "task_id" else fields.get(stand_in or "", stand_in),
         )

@@ -5,7 +5,7 @@ side's text. A passage with no single place is a frame of its own, and each chun
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, count, repeat
+from itertools import accumulate, chain, count
 from typing import TYPE_CHECKING, Any, NamedTuple
 from unicodedata import normalize
 
@@ -89,7 +89,7 @@ def _of_offsets(
     known: dict[str, int] = {}
     frames = np.fromiter(map(known.setdefault, docs, count()), np.int64, len(docs))
     if not "".join(known).isascii():
-        known, names = {}, map(normalize, repeat("NFC"), docs)
+        known, names = {}, [normalize("NFC", doc) for doc in docs]
         frames = np.fromiter(map(known.setdefault, names, count()), np.int64, len(docs))
     need = frames[: len(passages)], np.array(starts[0], np.int64), _ends(passages)
     frame, start, end = frames[len(passages) :], np.array(starts[1], np.int64), _ends(chunks)

@@ -101,8 +101,14 @@ def read_chunks(value: Any, _: Any = None) -> tuple[Span, ...]:
     items = [value] if isinstance(value, str | dict) else value
     if not isinstance(items, list | tuple):
         raise Expected("a list of spans", value)
-    objects = [{"text": item} if isinstance(item, str) else item for item in items]
+    objects = list(map(_as_object, items))
     return tuple(each.span() for each in reader_for(_WRITTEN)(objects, _WRITTEN))
+
+
+def _as_object(item: Any) -> Any:
+    if isinstance(item, Span):
+        return msgspec.structs.asdict(item)
+    return {"text": item} if isinstance(item, str) else item
 
 
 def read_passages(value: Any, _: Any = None) -> tuple[Span, ...]:
