@@ -174,6 +174,7 @@ def shift(each: Difference) -> Shift:
         p_value, interval = None, f"range {ends}" if ends and each.outcome == "unlabelled" else ""
         if each.outcome == "better" and each.fell:
             outcome = "better once labelled"
+        each = attrs.evolve(each, interval=None)
     return Shift(
         figure=each.figure,
         before=CENSORED if each.censored_before else shown_number(each.before),

@@ -268,3 +268,32 @@ def test_rank_biased_precision(written, name, value):
     task = {"task_id": "t", "expected_artifacts": {"a": 1, "c": 2}}
     row = Harness(metrics=[written]).evaluate(task, {"selected_artifacts": ["a", "b", "c"]})
     assert row[name] == pytest.approx(value)
+
+
+def test_no_report_shows_a_test_of_what_the_labels_leave_open(world, navfit):
+    world(OLD, NEW)
+    shown = navfit("run", "--sink", "markdown=r.md", "--sink", "html=r.html").out
+    for text in (shown, Path("r.md").read_text(), Path("r.html").read_text()):
+        assert "range -0.25 to +0.50" in text and "cannot tell" in text
+        assert "0.0001" not in text and "WORSE" not in text
+
+
+def test_a_part_of_a_suite_is_scored_with_its_own_grades(world, navfit):
+    world(OLD, NEW)
+    navfit("pool")
+    grade(90, lambda *_: 1)
+    result = navfit("run", "--json", "--labels", "pool.csv", "--limit", "5")
+    assert result.suite["summary"]["P@4"] == 1
+    assert "lacks" not in result.err
+
+
+def test_two_processes_count_the_grades_as_one_does(world, navfit, write):
+    task = {"expected_artifacts": GRADES}
+    rows = [
+        {"task": task | {"task_id": f"t{n}"}, "packet": {"selected_artifacts": NEW}}
+        for n in range(9000)
+    ]
+    write("rows.jsonl", rows)
+    write("pool.csv", "task_id,id,grade,labelled_by\nt1,n1,1,ann\nt8999,n1,1,ann\n")
+    result = navfit("run", "rows.jsonl", "--labels", "pool.csv", "-j", "2")
+    assert "grades added: 2 by ann" in result.out and "lacks" not in result.err

@@ -78,7 +78,7 @@ LABELLING = Labelling(
 
 
 def unused_grades(suite: SuiteReport) -> Iterator[str]:
-    if POOL in suite.details:
+    if POOL in suite.details and not suite.partial:
         unused = suite.details[POOL]["graded_count"] - sum(suite.details[GRADES_BY].values())
         if unused > 0:
             yield (
