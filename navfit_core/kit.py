@@ -29,7 +29,13 @@ from navfit_core.base.values import (
     Text,
     refuse_placeholder,
 )
-from navfit_core.model.calls import TryAgain, router_printed
+from navfit_core.model.calls import (
+    Function,
+    TryAgain,
+    Unreadable,
+    on_callers_thread,
+    router_printed,
+)
 from navfit_core.model.choice import Choice
 from navfit_core.model.comparison import Change, Comparison, Difference
 from navfit_core.model.family import Additions, Defect, Family
@@ -59,6 +65,7 @@ __all__ = [
     "Figure",
     "FigureBound",
     "Follows",
+    "Function",
     "History",
     "Id",
     "Ids",
@@ -81,6 +88,7 @@ __all__ = [
     "Trend",
     "TryAgain",
     "Unknowns",
+    "Unreadable",
     "View",
     "atomic_write",
     "choices",
@@ -95,6 +103,7 @@ __all__ = [
     "keys_of",
     "listed",
     "nearest_rank",
+    "on_callers_thread",
     "parse_toml",
     "printable",
     "reader_for",

@@ -78,6 +78,8 @@ def read_id(value: Any, _: Any = None) -> str:
     if (isinstance(value, str) and value) or (type(value) is int and abs(value) < 1e60):
         refuse_placeholder(text := read_text(value))
         return text
+    if hasattr(value, "item") and getattr(value, "ndim", None) == 0:  # a numpy scalar
+        return read_id(value.item())
     raise Expected("an id (text that is not empty, or a whole number)", value)
 
 
@@ -97,6 +99,10 @@ def read_ids(value: Any, _: Any = None) -> tuple[str, ...]:
 def _lone_id(value: Any) -> tuple[str, ...]:
     if isinstance(value, dict | bool) or value is None:
         raise Expected("a list of ids", value)
+    if isinstance(value, set | frozenset):
+        raise Expected("a list of ids, since a set has no order", value)
+    if getattr(value, "ndim", None) == 1 and hasattr(value, "tolist"):  # an array, or a series
+        return read_ids(value.tolist())
     if isinstance(value, str):
         if not (value := value.removesuffix("\n")):  # as YAML ends a block of text
             return ()

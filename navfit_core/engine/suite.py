@@ -114,8 +114,8 @@ def _warnings(results: Results, notes: Notes, plan: Plan) -> Iterator[str]:
     if flaky := [results.ids[index] for index in _flaky(results)]:
         yield f"{counted(len(flaky), 'task')} passed only some repeats: {listed(flaky)}"
     for label, labels in results.labels.items():
-        is_optional = label in plan.rubric.family.labels or plan.suite.subset
-        if labels.values == [UNLABELLED] and not is_optional:
+        is_asked = label in plan.suite.keys.grouping and label not in plan.rubric.family.labels
+        if labels.values == [UNLABELLED] and is_asked and not plan.suite.subset:
             raise plan.suite.origin.error(
                 f"no task has the label {label!r}; it must be a task's field, a key of its `meta`, "
                 "or a column of the file",

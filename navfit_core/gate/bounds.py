@@ -9,13 +9,14 @@ import numpy as np
 
 from navfit_core.base.errors import choices
 from navfit_core.base.text import counted, shown_number
-from navfit_core.model.gate import Check, FigureBound, Gate
+from navfit_core.model.gate import Check, FigureBound, Gate, Slice
 from navfit_core.model.report import SuiteReport
 from navfit_core.model.trial import Figure
+from navfit_core.plugins.own_numbers import is_own_number
 from navfit_core.plugins.plan import Plan
-from navfit_core.results.columns import Results, results_of
+from navfit_core.results.columns import Results, no_results, results_of
 from navfit_core.results.findings import EXEMPT, TIMEOUT, UNAVAILABLE
-from navfit_core.results.summary import value_of, values_of
+from navfit_core.results.summary import summarise, value_of, values_of
 
 # A mean of exactly 0.3 may come out as 0.29999999999999993.
 ROUNDING = 1e-12
@@ -35,8 +36,19 @@ def spelt_gate(suite: SuiteReport, gate: Gate, plan: Plan) -> Gate:
     figures = [figure for figure in suite.scoring.figures if figure.better != "neither"]
     directed = ["pass_rate", *(figure.name for figure in figures)]
     steady = ["pass_rate", *(figure.name for figure in figures if figure.axis != "latency")]
+    # What a family or a loader adds to the summary is known only of the whole suite.
+    of_tasks = list(summarise(no_results(), suite.scoring.figures).keys() - {"censored"})
+    slices = (
+        attrs.evolve(
+            each,
+            min={known(name, of_tasks, "slice", "min", name): v for name, v in each.min.items()},
+            max={known(name, of_tasks, "slice", "max", name): v for name, v in each.max.items()},
+        )
+        for each in gate.slice
+    )
     return attrs.evolve(
         gate,
+        slice=tuple(slices),
         min={known(name, numbers, "min", name): v for name, v in gate.min.items()},
         max={known(name, numbers, "max", name): v for name, v in gate.max.items()},
         max_drop={known(name, directed, "max_drop", name): v for name, v in gate.max_drop.items()},
@@ -56,10 +68,36 @@ def check_bounds(suite: SuiteReport, own: Iterable[FigureBound]) -> Iterator[Che
         yield Check(
             "pass_rate", met, f"{message} {'meets' if met else 'is below'} {gate.pass_rate}"
         )
-    least = (FigureBound(f"min:{name}", name, "min", limit) for name, limit in gate.min.items())
-    most = (FigureBound(f"max:{name}", name, "max", limit) for name, limit in gate.max.items())
-    for bound in (*own, *least, *most):
+    for bound in (*own, *_written(gate)):
         yield _check(bound, suite, results_of(suite))
+    for each in gate.slice:
+        yield from _check_slice(each, suite)
+
+
+def _written(holder: Gate | Slice) -> Iterator[FigureBound]:
+    yield from (FigureBound(f"min:{name}", name, "min", v) for name, v in holder.min.items())
+    yield from (FigureBound(f"max:{name}", name, "max", v) for name, v in holder.max.items())
+
+
+def _check_slice(part: Slice, suite: SuiteReport) -> Iterator[Check]:
+    """By the suite's own rules, as if it had only these tasks."""
+    results = results_of(suite)
+    inside = np.ones(len(results), bool)
+    remedy = ""
+    for label, value in part.where.items():
+        labels = results.labels[label]
+        if value in labels.values:
+            inside &= labels.codes == labels.values.index(value)
+        else:
+            inside[:], remedy = False, f"; for {label}, {choices(value, labels.values)}"
+    results = results.only(np.flatnonzero(inside))
+    sliced = attrs.evolve(suite, summary=summarise(results, suite.scoring.figures))
+    for bound in _written(part):
+        check = Check(bound.name, False, f"no task, so {bound.figure} is unavailable{remedy}")
+        if len(results):
+            check = _check(bound, sliced, results)
+        name, message = f"{bound.name} where {part}", f"where {part}: {check.message}"
+        yield attrs.evolve(check, name=name, message=message)
 
 
 def _holds(bound: FigureBound, value: float) -> bool:
@@ -118,6 +156,10 @@ def _at_worst(
         worst = value_of(figure, np.where(slowest, np.inf, times))
         calls = counted(int(slowest.sum()), "call")
         return math.inf if worst is None else worst, f"{calls} that timed out or had no time"
+    if figure and is_own_number(figure.name):  # of which nothing says how bad it can be
+        lacking = int((np.isnan(values_of(figure, results)) & required).sum())
+        unbounded = -math.inf if bound.side == "min" else math.inf
+        return unbounded if lacking else value, f"{counted(lacking, 'task')} without it"
     if figure and figure.share and bound.side == "min":
         shares = values_of(figure, results)
         unknown = np.isnan(shares) & (results.sufficiency == UNAVAILABLE)

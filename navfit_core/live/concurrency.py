@@ -5,7 +5,6 @@ import random
 import warnings
 from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, nullcontext
 from typing import Any
 
@@ -15,6 +14,8 @@ from navfit_core.live.journal import Key
 from navfit_core.live.lane import Lane
 from navfit_core.live.pacing import Pace, Traffic
 from navfit_core.live.recording import OUTAGE_CALLS, Recording
+from navfit_core.live.threads import run_beside
+from navfit_core.model.calls import Function
 
 Turn = list[tuple[Recording, Key]]
 """One repeat of one task, for each router that has it."""
@@ -25,18 +26,15 @@ _SMALL_REPLY_BYTES = 1 << 14
 
 def ask_all(recordings: Sequence[Recording]) -> None:
     """Records a packet for each call that is not in its journal yet."""
-
-    def run() -> None:
-        try:
-            asyncio.run(_ask_all([each for each in recordings if each.unasked]))
-        except ExceptionGroup as group:
-            raise group.exceptions[0] from None
-
-    if _in_event_loop():
-        with ThreadPoolExecutor(1) as thread:
-            thread.submit(run).result()
-    else:
-        run()
+    unfinished = [each for each in recordings if each.unasked]
+    options = (value for each in unfinished for value in each.router.bound.options.values())
+    try:
+        if _in_event_loop() or any(isinstance(value, Function) for value in options):
+            run_beside(lambda: _ask_all(unfinished))
+        else:
+            asyncio.run(_ask_all(unfinished))
+    except ExceptionGroup as group:
+        raise group.exceptions[0] from None
 
 
 def _in_event_loop() -> bool:

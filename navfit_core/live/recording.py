@@ -13,6 +13,7 @@ from navfit_core.live.journal import Journal, Key, Stamp, line_of
 from navfit_core.live.lane import Outcome, Request
 from navfit_core.live.packets import message_of, packet_of
 from navfit_core.live.router import LiveRouter
+from navfit_core.model.calls import Unreadable
 from navfit_core.model.source import Source
 
 OUTAGE_CALLS = 5
@@ -66,6 +67,9 @@ class Recording:
                 packet = packet_of(outcome.returned, key.task_id, router, self.source, self.secrets)
                 self._held.append(self._fitting(row(packet, outcome)))
                 self.answered = True
+            except Unreadable as error:
+                problem = message_of(ValueError(str(error)), router)
+                raise router.origin.error(f"task {key.task_id!r}: {problem}") from None
             except Exception as error:  # a reader, or the family, may raise anything at rubbish
                 message = message_of(error, router)
                 outcome = Outcome(failure="error", message=message, retries=outcome.retries)

@@ -1,12 +1,38 @@
 """What a gate asks of a suite, and what it answers."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
 import attrs
 
-from navfit_core.base.values import NonNegative, Share
+from navfit_core.base.values import NonNegative, Share, read_text
 
 Verdict = Literal["pass", "fail", "no_verdict", "measured"]
+
+
+def _read_label(value: Any, _: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else read_text(value)
+
+
+Label = Annotated[str, _read_label]
+
+
+@attrs.frozen
+class Slice:
+    """`[[suite.gate.slice]]`: bounds on the figures of some tasks."""
+
+    where: dict[str, Label]
+    """The value that each of these labels must have."""
+    min: dict[str, float] = attrs.Factory(dict)
+    """Inclusive lower bounds, by figure."""
+    max: dict[str, float] = attrs.Factory(dict)
+    """Inclusive upper bounds, by figure."""
+
+    def __attrs_post_init__(self) -> None:
+        if not self.where or not (self.min or self.max):
+            raise ValueError("a slice needs a label in `where`, and a figure in `min` or `max`")
+
+    def __str__(self) -> str:
+        return ", ".join(f"{label} = {value}" for label, value in self.where.items())
 
 
 @attrs.frozen
@@ -27,6 +53,8 @@ class Gate:
     """Under `significant`, the figure whose interval must rule out a fall."""
     blocks: str | None = None
     """The label whose groups are resampled whole."""
+    slice: tuple[Slice, ...] = ()
+    """Bounds on parts of the suite."""
 
 
 @attrs.frozen

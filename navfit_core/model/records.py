@@ -33,6 +33,8 @@ class Loader:
     """Scorers that a suite always gets."""
     compared: Sequence[str] = attrs.field(default=(), kw_only=True)
     """Options that change what a packet means, so that a baseline must have the same."""
+    reads_memory: bool = attrs.field(default=False, kw_only=True)
+    """It reads a source's `Rows` as well as its files. No other loader is given any."""
 
 
 @attrs.frozen

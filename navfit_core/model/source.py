@@ -35,6 +35,11 @@ class Rows:
     """Dicts, objects with attributes or `(task, packet)` tuples; or, by task id, rows or ids."""
     name: str = "rows"
     """What messages call them, in place of a file's name."""
+    tabular: bool = False
+    """They are a frame's, so like a sheet's they may have spare columns, or a row for each id."""
+
+    def __str__(self) -> str:
+        return self.name
 
     @property
     def by_id(self) -> bool:
@@ -89,12 +94,29 @@ class Source:
     fields: Mapping[str, str] = attrs.Factory(dict)
     labels: tuple[str, ...] = ()
     """Names that the suite groups by. One that is not a task's field belongs in its `meta`."""
+    measured: tuple[str, ...] = ()
+    """Keys of a packet's `meta` that the suite names as metrics."""
     encoding: str | None = None
     limits: Limits = attrs.Factory(Limits)
     repeats: bool = False
     has_baseline: bool = False
     live: bool = False
     """A router supplies the packets: none yet when it is to be asked, then its capture."""
+
+    @property
+    def task_inputs(self) -> tuple[Path | Rows, ...]:
+        """Wherever the tasks are, if they are apart from the packets."""
+        return self.tasks if self.task_rows is None else (*self.tasks, self.task_rows)
+
+    @property
+    def packet_inputs(self) -> tuple[Path | Rows, ...]:
+        """Wherever the packets are, if they are apart from the tasks."""
+        return self.packets if self.packet_rows is None else (*self.packets, self.packet_rows)
+
+    @property
+    def in_memory(self) -> bool:
+        """Whether any of the input is `Rows`."""
+        return any(rows is not None for rows in (self.rows, self.task_rows, self.packet_rows))
 
     @cached_property
     def task(self) -> Structure:

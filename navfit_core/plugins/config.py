@@ -13,7 +13,7 @@ from navfit_core.base.toml import parse_toml
 from navfit_core.base.values import Expected, Id, Ids, read_int, read_str
 from navfit_core.model.gate import Gate
 from navfit_core.model.report import Partial
-from navfit_core.model.source import Limits
+from navfit_core.model.source import Limits, Rows
 from navfit_core.plugins.defaults import origin_with_defaults, with_defaults
 
 BASELINE_NAME = "navfit-baseline.jsonl"
@@ -97,6 +97,7 @@ class Suite:
     limits: Limits = Limits()
     repeats: int | bool | None = attrs.field(default=None, metadata={"read": _read_repeats})
     metrics: tuple[Use, ...] = attrs.field(default=(), metadata={"read": _read_uses})
+    lower_is_better: tuple[str, ...] = ()
     policies: tuple[Use, ...] | None = attrs.field(default=None, metadata={"read": _read_uses})
     extra_policies: tuple[Use, ...] = attrs.field(default=(), metadata={"read": _read_uses})
     group_by: tuple[str, ...] = ()
@@ -107,7 +108,14 @@ class Suite:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """What the suite groups or resamples by."""
+        """What the suite groups, resamples or slices by."""
+        return tuple(
+            dict.fromkeys([*self.grouping, *(n for s in self.gate.slice for n in s.where)])
+        )
+
+    @property
+    def grouping(self) -> tuple[str, ...]:
+        """The labels that some task must have."""
         return (*self.group_by, self.gate.blocks) if self.gate.blocks else self.group_by
 
 
@@ -129,6 +137,12 @@ class SuiteConfig:
     added_metrics: tuple[str, ...] = ()
     """From the command line. Unlike `metrics`, they leave a loader's default ones in place."""
     subset: Subset | None = attrs.field(default=None, kw_only=True)
+    held: dict[str, Rows] = attrs.Factory(dict)
+    """Rows in memory, under the key whose files they stand for: `path`, `tasks` or `packets`."""
+
+    def has(self, key: str) -> bool:
+        """Whether `path`, `tasks` or `packets` is given, as files or in memory."""
+        return bool(getattr(self.keys, key)) or key in self.held
 
 
 @attrs.frozen

@@ -28,6 +28,7 @@ from navfit_core.model.trial import Batch
 from navfit_core.plugins.attempts import usual_attempts
 from navfit_core.plugins.config import Config, Suite, SuiteConfig, Use
 from navfit_core.plugins.options import Bound, bind, parameters
+from navfit_core.plugins.own_numbers import measured_keys
 from navfit_core.plugins.registry import Offer, Plugin, Registry
 from navfit_core.plugins.rubric import Rubric, has_repeats, make_rubric, read_settings
 
@@ -108,10 +109,10 @@ def _paths_in(value: Any) -> Iterator[Path]:
 def make_plan(suite: SuiteConfig, config: Config, registry: Registry) -> Plan:
     keys, origin, folder = suite.keys, suite.origin, config.folder
     family = registry.find(Family, keys.family, keys.family, origin.at("family")).record
-    if not keys.path and not keys.tasks:
+    if not suite.has("path") and not suite.has("tasks"):
         refuse_unknown_keys(suite, family)
         raise origin.error(f"suite {keys.name!r} has no input; give `path`, or `tasks`")
-    if keys.path and (keys.tasks or keys.packets or keys.router):
+    if suite.has("path") and (suite.has("tasks") or suite.has("packets") or keys.router):
         raise origin.error("holds both sides, so use `tasks` beside `packets` or `router`", "path")
     source = Source(
         family=family,
@@ -120,8 +121,12 @@ def make_plan(suite: SuiteConfig, config: Config, registry: Registry) -> Plan:
         paths=_files(keys.path, folder, origin, "path"),
         tasks=_files(keys.tasks, folder, origin, "tasks"),
         packets=() if keys.router else _files(keys.packets, folder, origin, "packets"),
+        rows=suite.held.get("path"),
+        task_rows=suite.held.get("tasks"),
+        packet_rows=suite.held.get("packets"),
         fields=keys.fields,
         labels=tuple(filter(None, keys.labels)),
+        measured=measured_keys([*(use.name for use in keys.metrics), *suite.added_metrics]),
         encoding=keys.encoding,
         limits=keys.limits,
         repeats=has_repeats(suite, family),
@@ -135,6 +140,8 @@ def plan_for(suite: SuiteConfig, source: Source, registry: Registry, folder: Pat
     family = registry.find(Family, keys.family, keys.family, suite.origin.at("family")).record
     use = keys.loader or Use(_recognise(source, family, registry))
     offer = registry.find(Loader, use.name, family.name, suite.origin.at("loader"))
+    if source.in_memory and not offer.record.reads_memory:
+        raise suite.origin.error(f"{offer} reads only files; give their paths", "loader")
     options = list(parameters(offer.record.function))
     refuse_unknown_keys(suite, family, options)
     beside = {
@@ -160,9 +167,13 @@ def refuse_unknown_keys(suite: SuiteConfig, family: Family, options: Sequence[st
 def _recognise(source: Source, family: Family, registry: Registry) -> str:
     for name in family.loaders:
         offer: Offer[Loader] = registry.find(Loader, name, source.family.name, source.origin)
+        if source.in_memory and not offer.record.reads_memory:
+            continue
         with offer.plugin.blamed(str(offer)):
             if offer.record.recognises is None or offer.record.recognises(source):
                 return name
+    if source.in_memory:
+        raise source.origin.error(f"the {family.name} family reads only files; give their paths")
     raise source.origin.error(
         f"no loader recognises {shown_path((*source.paths, *source.tasks)[0])}; "
         f"name one with `loader` (choices: {', '.join(family.loaders)})"

@@ -19,6 +19,7 @@ from navfit_core.model.trial import Figure, Finding, Trial
 from navfit_core.plugins.attempts import attempts_in, attempts_scorer
 from navfit_core.plugins.config import SuiteConfig, Use
 from navfit_core.plugins.options import Bound, bind
+from navfit_core.plugins.own_numbers import is_own_number, own_number_scorer
 from navfit_core.plugins.registry import Offer, Plugin, Registry
 
 RESERVED = re.compile(
@@ -154,6 +155,9 @@ def make_rubric(
     def resolve(kind: Any, use: Use, key: str) -> Bound[Any]:
         if kind is Scorer and attempts_in(use.name):
             found = Offer(attempts_scorer(use.name), offer.plugin)
+        elif kind is Scorer and is_own_number(use.name):
+            is_cost = use.name in keys.lower_is_better
+            found = Offer(own_number_scorer(use.name, lower_is_better=is_cost), offer.plugin)
         else:
             found = registry.find(kind, use.name, family.name, origin.at(key))
         return bind(found, use.options, folder, origin.at(key))
@@ -161,6 +165,11 @@ def make_rubric(
     named_scorers = [
         resolve(Scorer, use, "metrics") for use in [*keys.metrics, *map(Use, suite.added_metrics)]
     ]
+    own_numbers = [each.record.name for each in named_scorers if is_own_number(each.record.name)]
+    for name in keys.lower_is_better:
+        if name not in own_numbers:
+            problem = f"{name!r} is not a `meta.` name in `metrics`; {choices(name, own_numbers)}"
+            raise origin.error(problem, "lower_is_better")
     always = [resolve(Scorer, Use(name), "metrics") for name in [*family.scorers, *loader_scorers]]
     scorers: dict[str, Bound[Scorer]] = {}
     for bound in [*always, *named_scorers]:

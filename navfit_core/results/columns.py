@@ -199,6 +199,26 @@ class Results(Sequence[TaskResult]):
     def column(self, measure: str) -> Floats:
         return self.measures[measure] if measure in self.measures else np.full(len(self), np.nan)
 
+    def only(self, at: Indices) -> "Results":
+        """What the figures of these tasks follow from. It has no rows."""
+        calls = self.calls
+        if calls:
+            theirs = calls.of_tasks(at)
+            timings = {name: column[theirs] for name, column in calls.measures.items()}
+            calls = Calls(calls.counts[at], calls.timed_out[theirs], timings)
+        return Results(
+            ids=[self.ids[index] for index in at],
+            case_ids=[self.case_ids[index] for index in at] if self.case_ids else [],
+            sufficiency=self.sufficiency[at],
+            latency=self.latency[at],
+            unanswered=self.unanswered[at],
+            failing=self.failing[at],
+            overrun=self.overrun[at],
+            severity=self.severity[at],
+            measures={name: column[at] for name, column in self.measures.items()},
+            calls=calls,
+        )
+
     def with_extremes(self, figures: Iterable[Figure]) -> "Results":
         """A task that has a measure and no extremes for it has nothing left open."""
         measures = dict(self.measures)

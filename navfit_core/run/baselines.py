@@ -18,6 +18,7 @@ from navfit_core.plugins.config import BASELINE_NAME, Config
 from navfit_core.plugins.plan import Plan
 from navfit_core.plugins.registry import Registry
 from navfit_core.results.columns import no_results
+from navfit_core.results.report import Report
 from navfit_core.results.stored import WHOLE_LIMIT, read_document, report_from
 from navfit_core.results.summary import summarise
 
@@ -33,11 +34,13 @@ class Baseline:
 
 
 def read_baseline(
-    named: str | Path, config: Config, plans: Sequence[Plan], registry: Registry
+    named: str | Path | Report, config: Config, plans: Sequence[Plan], registry: Registry
 ) -> Baseline:
     """`named` is the committed baseline, a JSON report, or a git revision that has the first."""
-    path = Path(named)
     chosen, known = [plan.name for plan in plans], [suite.keys.name for suite in config.suites]
+    if isinstance(named, Report):
+        return match_report(named.suites, chosen, known)
+    path = Path(named)
     accepted = accepted_in(path) if path.exists() else _accepted_at(str(named), config.folder)
     if accepted is not None:
         ours = [

@@ -1,25 +1,29 @@
 """navfit inside another program."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import attrs
 import msgspec
 
-from navfit_core.base.errors import InputError, Origin
+from navfit_core.base.errors import InputError, Origin, shown_value
 from navfit_core.base.structure import keys_of, structure
 from navfit_core.engine.judge import judge
 from navfit_core.engine.task_rows import encoder, make_row
 from navfit_core.engine.workers import Workers
+from navfit_core.model.calls import Function
 from navfit_core.model.source import Source
 from navfit_core.model.task_result import TaskResult
 from navfit_core.model.trial import Batch, Trial
-from navfit_core.plugins.config import load_config, read_config
+from navfit_core.plugins.config import load_config
 from navfit_core.plugins.plan import refuse_unknown_keys
 from navfit_core.plugins.rubric import Rubric, make_rubric
 from navfit_core.results.report import Report
+from navfit_core.run.in_memory import config_of
 from navfit_core.run.outputs import telling_sinks
 from navfit_core.run.project import Project, with_shared_packets
 
@@ -29,12 +33,14 @@ _TASK, _PACKET = Origin("task"), Origin("packet")
 class Harness:
     """Evaluates with the installed plugins and those it is given. Two harnesses share nothing.
 
-    Other keywords are the keys of one `[[suite]]`: `Harness(metrics=["R@5"])`.
+    Other keywords are the keys of one `[[suite]]`: `Harness(metrics=["R@5"])`. Its `tasks`,
+    `packets` and `path` may be whatever `navfit.evaluate` takes.
     """
 
     def __init__(self, *, plugins: Sequence[object] = (), **suite: Any) -> None:
-        data = {"suite": [{"name": "main"} | suite]}
-        self._project = Project.open(read_config(data, Path.cwd(), Origin("Harness()")), plugins)
+        if not isinstance(plugins, list | tuple):
+            raise InputError(f"plugins: expected a list, found {shown_value(plugins)}")
+        self._project = Project.open(config_of(suite), plugins)
         self._rubrics: dict[str | None, Rubric] = {}
 
     @classmethod
@@ -50,16 +56,23 @@ class Harness:
     def run(
         self,
         *,
-        baseline: str | PathLike[str] | Literal[False] | None = None,
+        baseline: str | PathLike[str] | Report | Literal[False] | None = None,
         jobs: int | None = 1,
         scheduler: str | None = None,
     ) -> Report:
         """Runs every suite and writes the config's sinks. `jobs=None` goes by the input's size.
 
-        `baseline` is a file or a git revision. By default it is the committed one; False is none.
+        `baseline` is a report, a file or a git revision. By default it is the one committed beside
+        the config; False is none.
         """
-        with telling_sinks(sinks := self._project.sinks(), self._project.config):
-            return self._project.run(
+        if not (isinstance(baseline, str | PathLike | Report | None) or baseline is False):
+            wanted = "a result, a report, a path or a git revision"
+            raise InputError(f"baseline: expected {wanted}, found {shown_value(baseline)}")
+        if jobs is not None and (type(jobs) is not int or jobs < 1):
+            raise InputError(f"jobs: expected a whole number above 0, found {shown_value(jobs)}")
+        sinks = self._project.sinks()
+        with telling_sinks(sinks, self._project.config), _capturing_aside(self._project) as project:
+            return project.run(
                 baseline=Path(baseline) if isinstance(baseline, PathLike) else baseline,
                 sinks=sinks,
                 workers=Workers(jobs=jobs, scheduler=scheduler),
@@ -122,10 +135,24 @@ class Harness:
             names = ", ".join(each.keys.name for each in (suite, *others))
             raise InputError(f"the config has several suites; pass suite= one of {names}")
         rubric = make_rubric(suite, project.registry, project.config.folder)
-        if not suite.keys.path and not suite.keys.tasks:
+        if not suite.has("path") and not suite.has("tasks"):
             refuse_unknown_keys(suite, rubric.family)
         self._rubrics[name] = rubric
         return rubric
+
+
+@contextmanager
+def _capturing_aside(project: Project) -> Iterator[Project]:
+    """A function's answers are recorded as any router's are, but in a folder that is removed."""
+    suite, *_ = project.config.suites
+    options = suite.keys.router.options if suite.keys.router else {}
+    if not isinstance(options.get("function"), Function):
+        yield project
+        return
+    with TemporaryDirectory(prefix="navfit-") as folder:
+        keys = attrs.evolve(suite.keys, packets=(str(Path(folder, "packets.jsonl")),))
+        config = attrs.evolve(project.config, suites=(attrs.evolve(suite, keys=keys),))
+        yield attrs.evolve(project, config=config)
 
 
 def _as_data(side: Any) -> Any:

@@ -85,14 +85,14 @@ class Project:
         self,
         *,
         names: Sequence[str] = (),
-        baseline: str | Path | Literal[False] | None = None,
+        baseline: str | Path | Report | Literal[False] | None = None,
         sinks: Sequence[Bound[Sink]] = (),
         workers: Workers = Workers(),
         detail: bool = True,
         reuse_capture: bool = False,
         selection: "Selection | None" = None,
     ) -> Report:
-        """`baseline` is a file or a git revision. None is the committed one, and False is none.
+        """`baseline` is a report, a file or a git revision. None is the committed one; False, none.
 
         Without `detail`, the report has no task rows or provenance unless a sink needs them.
         """
@@ -117,9 +117,10 @@ class Project:
             reuse_capture=reuse_capture,
         )
         # A failed run that replaced its baseline would pass when it is run again.
-        held = [sink for sink in sinks if baseline and path_of(sink) == Path(baseline).resolve()]
-        if baseline and held:
-            warning = f"{shown_path(baseline)} is the baseline, so {held[0]} was not written"
+        named = baseline if isinstance(baseline, str | Path) else None
+        held = [sink for sink in sinks if named and path_of(sink) == Path(named).resolve()]
+        if named and held:
+            warning = f"{shown_path(named)} is the baseline, so {held[0]} was not written"
             scored[0] = attrs.evolve(scored[0], warnings=[*scored[0].warnings, warning])
         suites = decide_all(scored, earlier, ledger, self.registry, whole=not (names or selection))
         report = Report(suites, self.provenance(plans, scored, sinks) if detail else {})

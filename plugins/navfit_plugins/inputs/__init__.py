@@ -3,9 +3,10 @@
 These names are public. From the lowest level to the highest:
 
 - text: `peek`, `read_text`, `read_lines`, `byte_lines`, `line_blocks`, `decoded`, `is_plain`;
-- data: `format_of`, `read_document`, `read_records`, `json_line`, `pick`;
+- data: `format_of`, `read_document`, `read_records`, `json_line`, `pick`, `plain`;
 - a suite's rows under its `fields`: `read_tasks`, `read_packets`, `join`, `Layout`,
   `refuse_distances`;
+- hits that are more than ids: `scored_ids`, `unpaired`, `naming_advice`, `UnnamedHits`, `ID_KEYS`;
 - the whole `rows` loader, for a loader that only chooses when to use it.
 """
 
@@ -19,7 +20,15 @@ from navfit_plugins.inputs.files.streams import (
     read_lines,
     read_text,
 )
+from navfit_plugins.inputs.formats.hits import (
+    ID_KEYS,
+    UnnamedHits,
+    naming_advice,
+    scored_ids,
+    unpaired,
+)
 from navfit_plugins.inputs.formats.jsontext import json_line
+from navfit_plugins.inputs.formats.objects import plain
 from navfit_plugins.inputs.formats.reading import read_document, read_records
 from navfit_plugins.inputs.join import join
 from navfit_plugins.inputs.loader import rows
@@ -29,7 +38,9 @@ from navfit_plugins.inputs.mapping.ranking import refuse_distances
 from navfit_plugins.inputs.sides import packet_mapper, read_packets, read_tasks
 
 __all__ = [
+    "ID_KEYS",
     "Layout",
+    "UnnamedHits",
     "byte_lines",
     "decoded",
     "format_of",
@@ -37,9 +48,11 @@ __all__ = [
     "join",
     "json_line",
     "line_blocks",
+    "naming_advice",
     "packet_mapper",
     "peek",
     "pick",
+    "plain",
     "read_document",
     "read_lines",
     "read_packets",
@@ -48,4 +61,6 @@ __all__ = [
     "read_text",
     "refuse_distances",
     "rows",
+    "scored_ids",
+    "unpaired",
 ]

@@ -8,4 +8,4 @@ from navfit_plugins.inputs.loader import rows
 @hookimpl
 def navfit_loaders() -> Iterator[Loader]:
     yield Loader("cases", cases, recognises=is_cases)
-    yield Loader("rows", rows)
+    yield Loader("rows", rows, reads_memory=True)

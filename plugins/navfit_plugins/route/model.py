@@ -75,6 +75,8 @@ def _read_expected(value: Any, kind: Any) -> tuple[str, ...]:
     if isinstance(value, dict):
         judged = {k: v for k, v in value.items() if v is not None}  # Arrow pads rows with nulls
         expected = Graded.of({_read_id(k, kind): _read_number(v, kind) for k, v in judged.items()})
+    elif isinstance(value, set | frozenset):
+        expected = tuple(sorted(set(_read_ids(list(value), kind))))
     else:
         expected = _read_ids(value, kind)
         expected = expected if len({*expected}) == len(expected) else tuple(dict.fromkeys(expected))

@@ -10,6 +10,6 @@ def navfit_routers() -> Iterator[Router]:
     from navfit_plugins.routers.reader import reader
 
     yield Router("command", command.command, reader=reader)
-    yield Router("python", function.python, reader=reader)
+    yield Router("python", function.python, reader=function.python_reader)
     yield Router("http", endpoint.http, reader=reader)
     yield Router("mcp", tool.mcp, reader=reader)

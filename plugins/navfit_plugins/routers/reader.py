@@ -10,12 +10,19 @@ import attrs
 import msgspec
 
 from navfit_core.kit import Notes, Source, choices, keys_of
-from navfit_plugins.inputs import packet_mapper, pick
+from navfit_plugins.inputs import (
+    ID_KEYS,
+    UnnamedHits,
+    naming_advice,
+    packet_mapper,
+    pick,
+    scored_ids,
+    unpaired,
+)
 from navfit_plugins.routers.replies import Json, json_of, parsed, text_of
 
 _ALWAYS_READ = ("error", "timed_out", "task_id")
 """A reply that says it failed, or is for another task, must not pass for want of a mapping."""
-_ID_KEYS = ("path", "file", "file_path", "id", "doc_id", "docid", "_id", "uri", "url", "name")
 _SURELY_DISTANCES = 8
 """So many numbers are in rising order by chance once in 40,320 replies."""
 
@@ -123,27 +130,12 @@ def _scored_hits(reply: Any, own: Mapping[str, Any]) -> list[tuple[Any, Any]] | 
         if reply.keys() & own.keys():
             return None
         if not all(map(_is_number, reply.values())):
-            is_one_hit = "score" in reply and bool(reply.keys() & _ID_KEYS)
+            is_one_hit = "score" in reply and bool(reply.keys() & ID_KEYS)
             return _scored_hits([reply], own) if is_one_hit else None
         if len(reply) >= _SURELY_DISTANCES and all(a < b for a, b in pairwise(reply.values())):
             raise ValueError("the reply's scores rise, as distances do; return a list, best first")
         return sorted(reply.items(), key=lambda hit: -hit[1])
-    if not isinstance(reply, list):
-        return None
-    if all(isinstance(hit, list) and len(hit) == 2 for hit in reply):
-        scored = all(score is None or _is_number(score) for _, score in reply)
-        return [(id_, score) for id_, score in reply] if scored else None
-    if not all(isinstance(hit, dict) for hit in reply):
-        return None
-    keys = [key for key in _ID_KEYS if all(key in hit for hit in reply)]
-    if len(keys) != 1:
-        # Taking the wrong one of `id` and `path` would read as a router that finds nothing.
-        main, key = next(iter(own)), next(iter(keys or reply[0]), "path")
-        raise ValueError(
-            f"the reply's hits have the keys {', '.join(reply[0])}; name the one that holds the "
-            f'id, as in fields = {{ {main} = "{key}" }}'
-        )
-    return [(hit[keys[0]], hit.get("score", hit.get("_score"))) for hit in reply]
+    return scored_ids(reply, next(iter(own))) if isinstance(reply, list) else None
 
 
 def _is_number(value: Any) -> bool:
@@ -193,7 +185,9 @@ class _Mapping:
         reply = _data(received, self.sources)
         if reply == []:
             return reply
-        if isinstance(reply, list) and all(isinstance(hit, dict) for hit in reply):
+        reply = unpaired(reply) if isinstance(reply, list) else reply
+        are_hits = isinstance(reply, list) and all(isinstance(hit, dict) for hit in reply)
+        if are_hits:
             said = {k: hit[k] for hit in reply for k in self.always_read if hit.get(k)}
             keys = dict.fromkeys(key for hit in reply for key in hit)
             row = {key: [hit.get(key) for hit in reply] for key in keys}
@@ -204,6 +198,9 @@ class _Mapping:
         if len(absent) == len(self.sources):
             if said.get("error") or said.get("timed_out"):
                 return said
+            if are_hits:
+                advice = naming_advice(reply[0], next(iter(self.fields)))
+                raise UnnamedHits(f"the reply has no {absent[0]!r}; {advice}")
             shown = msgspec.json.encode(reply).decode()
             raise ValueError(f"the reply has no {absent[0]!r}: {shown}")
         notes = Notes([f"a reply had no {s!r}, which the router's `fields` names" for s in absent])

@@ -17,13 +17,21 @@ _MOST_ROWS = 12
 
 def terminal(report: Report, *, failures: Count = 5) -> None:
     """The verdict, a small table, and the worst `failures` of each suite."""
+    text = terminal_text(report, failures, explain="`navfit explain TASK_ID`")
+    click.echo(text, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def terminal_text(report: Report, failures: int = 5, *, explain: str) -> str:
+    """With colours. `explain` is how the reader asks for a task's evidence."""
     if report.choice:
         lines = list(_ranking(report, report.choice))
     else:
-        lines = [line for suite in report.suites for line in (*_suite(suite, failures), "")]
+        lines = [
+            line for suite in report.suites for line in (*_suite(suite, failures, explain), "")
+        ]
         conclusion = printable(wording.conclusion(report))
         lines.append(_verdict(report.verdict) + (f": {conclusion}" if conclusion else ""))
-    click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
+    return "\n".join(lines)
 
 
 def _ranking(report: Report, choice: Choice) -> Iterator[str]:
@@ -39,7 +47,7 @@ def _verdict(verdict: str) -> str:
     return click.style(verdict.upper().replace("_", " "), fg=_COLOURS[verdict], bold=True)
 
 
-def _suite(suite: SuiteReport, most: int) -> Iterator[str]:
+def _suite(suite: SuiteReport, most: int, explain: str) -> Iterator[str]:
     name = click.style(printable(suite.name), bold=True)
     yield f"{name}  {_verdict(suite.verdict)}  {counted(suite.summary['task_count'], 'task')}"
     if suite.cases:
@@ -64,7 +72,7 @@ def _suite(suite: SuiteReport, most: int) -> Iterator[str]:
         if failure.hint:
             yield click.style(_clipped(f"      {failure.hint}"), dim=True)
     if suite.failures[:most] and suite.failures[0].kind != "absent":
-        yield click.style("    `navfit explain TASK_ID` shows the evidence", dim=True)
+        yield click.style(f"    {explain} shows the evidence", dim=True)
 
 
 def _width() -> int:

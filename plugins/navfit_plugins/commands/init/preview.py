@@ -19,7 +19,7 @@ def first_trial(suite: Mapping[str, Any]) -> Trial:
             if first is None or (first.packet is None and trial.packet is not None):
                 first = trial
     except InputError as error:
-        lines = [line.removeprefix("Harness(): ") for line in error.args]
+        lines = list(error.args)
         if any("score_order" in line for line in lines):
             lines.append("`navfit init` writes that key from --score-order")
         elif fields := suite.get("fields"):

@@ -1,18 +1,31 @@
 """Rows in memory: dicts, or objects whose attributes stand for keys."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Iterable, Iterator, KeysView, Mapping, ValuesView
 from enum import Enum
 from pathlib import PurePath
 from typing import Any
+from uuid import UUID
 
 import attrs
 
+from navfit_core import InputError
 from navfit_core.kit import ABSENT, Origin, Rows, Source, keys_of
 from navfit_plugins.inputs.files.limits import check_depth, too_deep
+from navfit_plugins.inputs.formats.hits import (
+    ID_KEYS,
+    UnnamedHits,
+    naming_advice,
+    scored_ids,
+    unpaired,
+)
 from navfit_plugins.inputs.formats.jsontext import Record
+from navfit_plugins.inputs.mapping.cells import TableRow
 
 SCALARS = frozenset([str, int, float, bool, type(None)])
+_LISTS = (list, tuple, range, deque, KeysView, ValuesView)
+_NULLS = ("NAType", "NaTType")  # pandas' own
 
 
 def object_records(rows: Rows, source: Source) -> Iterator[Record]:
@@ -20,25 +33,98 @@ def object_records(rows: Rows, source: Source) -> Iterator[Record]:
     names = {*keys_of(source.family.task), *keys_of(source.family.packet), *source.labels}
     names |= {key.partition(".")[0] for key in source.fields.values()}
     items = rows.items.items() if isinstance(rows.items, Mapping) else rows.items
+    has_hits = rows is not source.task_rows and "scores" in keys_of(source.family.packet)
+    hits = _Hits.of(source) if has_hits else None
     for number, item in enumerate(items, 1):
         origin = Origin(rows.name, number, unit="row")
         try:
             if rows.by_id:
-                row = {_key(item[0]): _row(item[1], names)}
+                value = _row(item[1], names)
+                row = {_key(item[0]): hits.read(value) if hits else value}
             elif type(item) is tuple and len(item) == 2:
                 row = {"task": _row(item[0], names), "packet": _row(item[1], names)}
             elif isinstance(row := _row(item, names), dict) and not source.fields:
                 row |= {side: _row(row[side], names) for side in ("task", "packet") if side in row}
+            if hits and not rows.by_id and isinstance(row, dict):
+                row = hits.read(row)
         except RecursionError:
             raise too_deep(origin, source) from None
+        except (UnnamedHits, InputError) as error:
+            raise origin.error(str(error)) from None
         check_depth(row, origin, source)
-        yield row, origin
+        yield TableRow(row) if rows.tabular and isinstance(row, dict) else row, origin
+
+
+@attrs.frozen
+class _Hits:
+    """Reads the list of what was returned, where its items are more than ids."""
+
+    field: str
+    """The packet's field for the ids."""
+    key: str
+    """Where the suite's `fields` says that they are."""
+    steps: tuple[str, ...]
+    """Each step of each name that may be asked of a hit."""
+
+    @classmethod
+    def of(cls, source: Source) -> "_Hits":
+        field = next(iter(keys_of(source.family.packet)))
+        keys = [source.fields[name] for name in (field, "score", "rank") if name in source.fields]
+        steps = tuple(step for key in keys for step in key.split("."))
+        return cls(field, source.fields.get(field, field), steps)
+
+    def read(self, value: Any) -> Any:
+        """`value` is a row, or the list itself."""
+        if isinstance(value, dict):
+            if isinstance(value.get("packet"), dict):
+                return value | {"packet": self.read(value["packet"])}
+            if _are_hits(value.get(self.key)):
+                return value | self._by_default(value[self.key])
+            if _are_hits(value.get(step := self.key.partition(".")[0])):
+                return value | {step: self._opened(value[step], self.steps)}
+            return value
+        if not _are_hits(value):
+            return value
+        hits = self._opened(value, self.steps)
+        if self.key == self.field or not all(isinstance(hit, dict) for hit in hits):
+            return self._by_default(value)
+        if self.key not in hits[0] and self.key.partition(".")[0] not in hits[0]:
+            raise UnnamedHits(f"no hit has {self.key!r}; {naming_advice(hits[0], self.field)}")
+        return {
+            key: [hit.get(key) for hit in hits] for key in (*self.steps, self.key) if key in hits[0]
+        }
+
+    def _by_default(self, items: list[Any]) -> dict[str, Any]:
+        hits = self._opened(items, (*ID_KEYS, "score"))
+        is_column = self.key != self.field
+        try:
+            found = scored_ids(hits, self.field)
+        except UnnamedHits:
+            inside = f"{self.key}." if is_column else ""
+            raise UnnamedHits(naming_advice(hits[0], self.field, inside)) from None
+        if found is None:
+            return {self.key: items}  # refused with its row
+        scores = [score for _, score in found]
+        read = {self.key: [id_ for id_, _ in found]}
+        return read if is_column or None in scores else read | {"scores": scores}
+
+    def _opened(self, items: list[Any], names: Iterable[str]) -> list[Any]:
+        return unpaired(
+            [
+                [_row(part, names) for part in item] if type(item) is list else _row(item, names)
+                for item in items
+            ]
+        )
+
+
+def _are_hits(value: Any) -> bool:
+    return type(value) is list and len(value) > 0 and type(value[0]) not in SCALARS
 
 
 def _row(item: Any, names: Iterable[str]) -> Any:
     """An object's declared fields, and those of its other attributes that the suite looks for."""
     item = plain(item)
-    if type(item) in SCALARS or isinstance(item, dict | list):
+    if type(item) in SCALARS or isinstance(item, dict | list | frozenset | Iterator):
         return item
     if attrs.has(type(item)):
         row = {key: plain(getattr(item, f.name)) for key, f in keys_of(type(item)).items()}
@@ -55,7 +141,11 @@ def attribute(value: Any, name: str) -> Any:
     """A public attribute that is data. Text and numbers have none, and nothing is called."""
     if type(value) in SCALARS or name.startswith("_"):
         return ABSENT
-    found = getattr(value, name, ABSENT)
+    try:
+        found = getattr(value, name, ABSENT)
+    except Exception as error:
+        problem = f"{type(value).__name__}.{name} raised {type(error).__name__}: {error}"
+        raise InputError(f"{problem}; mend it, or give the rows as dicts") from error
     return ABSENT if found is ABSENT or callable(found) else plain(found)
 
 
@@ -67,14 +157,22 @@ def plain(value: Any) -> Any:
         return {_key(key): plain(each) for key, each in value.items()}
     if isinstance(grades := getattr(value, "grades", None), Mapping) and isinstance(value, tuple):
         return plain(grades)
-    if isinstance(value, list | tuple) and not hasattr(value, "_fields"):
+    if isinstance(value, _LISTS) and not hasattr(value, "_fields"):
         return [each if type(each) is str else plain(each) for each in value]
+    if isinstance(value, set | frozenset):  # only what is expected may be one: it has no order
+        return frozenset(each if isinstance(each, tuple) else plain(each) for each in value)
+    if type(value).__name__ in _NULLS:
+        return None
+    if isinstance(value, UUID):
+        return str(value)
     if isinstance(value, Enum):
         return plain(value.value)
     if isinstance(value, PurePath):
         return value.as_posix()
     if hasattr(value, "tolist"):  # numpy's arrays and scalars, and pandas' series
         return plain(value.tolist())
+    if hasattr(value, "to_list"):  # Polars' series
+        return plain(value.to_list())
     return str(value) if isinstance(value, str) else value
 
 

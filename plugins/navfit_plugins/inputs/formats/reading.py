@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from navfit_core import InputError
-from navfit_core.kit import Notes, Origin, Source, parse_toml
+from navfit_core.kit import Notes, Origin, Rows, Source, parse_toml
 from navfit_plugins.inputs.files.chunks import chunks
 from navfit_plugins.inputs.files.limits import (
     check_depth,
@@ -18,6 +18,7 @@ from navfit_plugins.inputs.files.limits import (
 from navfit_plugins.inputs.files.sniff import Format, format_of
 from navfit_plugins.inputs.files.streams import decoded, is_plain, utf8_blocks
 from navfit_plugins.inputs.formats.jsontext import Record, json_values
+from navfit_plugins.inputs.formats.objects import object_records
 from navfit_plugins.inputs.formats.pieces import JsonLines, Piece, in_pieces, in_turn
 from navfit_plugins.inputs.mapping.layout import INFERRED, Layout
 
@@ -42,9 +43,12 @@ def read_document(path: Path, source: Source) -> Record:
 
 
 def read_records(
-    path: Path, source: Source, layout: Layout = INFERRED, notes: Notes | None = None
+    path: Path | Rows, source: Source, layout: Layout = INFERRED, notes: Notes | None = None
 ) -> Iterator[Record]:
     """Each row of the file, with where it stands. In a CSV or TSV file every value is text."""
+    if isinstance(path, Rows):
+        yield from object_records(path, source)
+        return
     pieces = read_pieces(path, source, layout)
     yield from in_turn(piece.records(source, notes or Notes()) for piece in pieces)
 

@@ -197,12 +197,15 @@ class FieldMap:
         id_ = fields.get("task_id", "task_id")
         sides, shapes = [task, packet], shapes_of(family.packet) | shapes_of(family.task)
         meta = {n.removeprefix("meta."): key for n, key in fields.items() if n.startswith("meta.")}
+        measured = {name: meta.get(name, name) for name in source.measured}
         if holds == "tasks":
+            meta = {name: key for name, key in meta.items() if name not in measured}
             sides, shapes = [task], shapes_of(family.task)
             # BEIR calls its grades scores.
             marks = {"grade": (*MARKS["grade"], "score")} if "grade" in marks else {}
         elif holds == "packets":
-            sides, shapes, meta = [packet], shapes_of(family.packet), {}
+            sides, shapes = [packet], shapes_of(family.packet)
+            meta = {name: key for name, key in meta.items() if name in measured}
             id_, marks = fields.get("packet_task_id", id_), marks.copy()
             marks.pop("grade", None)
         shapes |= dict.fromkeys(inner, "object")
@@ -214,6 +217,8 @@ class FieldMap:
         labels = [] if holds == "packets" else [n for n in source.labels if n not in meta]
         strict = not (mapped or meta or fields.keys() & labels or (fields and holds == "both"))
         meta |= {n: fields.get(n, n) for n in labels if n not in task.own | packet.own}
+        if holds != "tasks":
+            meta |= {name: key for name, key in measured.items() if name not in own}
         native = {key for side in sides if side.mains.isdisjoint(heads) for key in side.own}
         native |= {key for side in sides for key in side.required} | (own & {*labels})
         used = {key.partition(".")[0] for key in (*fields.values(), *meta.values())}

@@ -48,7 +48,7 @@ def compile_pattern(pattern: str | None, source: Source) -> re.Pattern[str] | No
 
 
 def load(source: Source, options: Options) -> Iterator[Batch]:
-    if source.live or not source.tasks or not source.packets:
+    if source.live or not source.task_inputs or not source.packets:
         raise source.origin.error(
             "a log does not say what was expected; give `tasks`, and the logs as `packets`"
         )

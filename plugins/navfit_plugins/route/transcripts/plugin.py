@@ -58,7 +58,7 @@ def transcripts(
 
 
 def _recognises(source: Source) -> bool:
-    if source.live or "selected_artifacts" in source.fields:
+    if source.live or source.packet_rows or "selected_artifacts" in source.fields:
         return False
     for path in (source.packets or source.paths or source.tasks)[:10]:
         if head := peek(path, source).strip():  # A killed agent's log can be empty.
@@ -107,6 +107,7 @@ def navfit_loaders() -> Iterator[Loader]:
         recognises=_recognises,
         scorers=["transcript"],
         compared=["selected"],
+        reads_memory=True,
     )
 
 

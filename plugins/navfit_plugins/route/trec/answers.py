@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 
 from navfit_core import Batch, Trial
-from navfit_core.kit import Notes, Origin, Part, Source, listed, shown_path
+from navfit_core.kit import Notes, Origin, Part, Rows, Source, listed, shown_path
 from navfit_plugins.inputs import Layout, join, peek, read_packets, refuse_distances
 from navfit_plugins.route.gold.matching import matched
 from navfit_plugins.route.kernels.matching import Packed, Ranking
@@ -28,27 +28,28 @@ _ROW_SUFFIXES = {".csv", ".toml", ".yaml", ".yml", ".parquet"}
 
 
 def check_sides(source: Source) -> None:
-    if source.paths or not (source.packets or source.live):
+    if not source.task_inputs or not (source.packet_inputs or source.live):
         raise source.origin.error(
             "judgements and a run are two files; give both, the qrels first "
             "(in a config, as `tasks` and `packets`)"
         )
-    first, second = source.tasks[0], (*source.packets, None)[0]
+    first, second = source.task_inputs[0], (*source.packet_inputs, None)[0]
     side = None if "expected_artifacts" in source.fields else side_of(first, source)
     misplaced = second and "selected_artifacts" not in source.fields
     misplaced = second and misplaced and side_of(second, source) == "qrels"
     either = is_nested(first, source) or text_kind(first, source) == "ranks"
     if second and misplaced and (side == "run" or either):
         raise source.origin.error(
-            f"the files are in the wrong order: {shown_path(first)} is a run and "
-            f"{shown_path(second)} is qrels; give the qrels first, as `tasks`"
+            f"the files are in the wrong order: {shown_path(str(first))} is a run and "
+            f"{shown_path(str(second))} is qrels; give the qrels first, as `tasks`"
         )
     if side == "run":
         remedy = "" if text_kind(first, source) else '; if it holds grades, set loader = "rows"'
-        problem = f"{shown_path(first)} is a run, where qrels belong{remedy}"
+        problem = f"{shown_path(str(first))} is a run, where qrels belong{remedy}"
         raise source.origin.error(problem, "tasks")
     if second and misplaced:
-        raise source.origin.error(f"{shown_path(second)} is qrels, where a run belongs", "packets")
+        problem = f"{shown_path(str(second))} is qrels, where a run belongs"
+        raise source.origin.error(problem, "packets")
 
 
 def answered(
@@ -57,18 +58,18 @@ def answered(
     distances = layout.score_order == "lowest_first"  # which the row reader orders
     if distances and any(text_kind(path, source) for path in source.packets):
         raise source.origin.error("in a TREC run the highest score is first", "score_order")
-    if source.live or distances or any(_holds_rows(path, source) for path in source.packets):
+    if source.live or distances or any(_holds_rows(path, source) for path in source.packet_inputs):
         packets = read_packets(_with_customary_names(source), layout, qrels.notes)
         if drop_own_id:
             packets = ((q, _without_own(q, packet, qrels.notes), at) for q, packet, at in packets)
         yield from join(qrels.tasks.values(), packets, source, qrels.notes)
         return
     indexes = [index for path in source.packets if (index := index_of(path, source))]
-    if len(indexes) == len(source.packets):
+    if len(indexes) == len(source.packet_inputs):
         _check_queries(qrels, indexes, source)
         yield from _parts(qrels, indexes, drop_own_id)
     else:
-        runs = [_read_run(path, source, layout) for path in source.packets]
+        runs = [_read_run(path, source, layout) for path in source.packet_inputs]
         _check_queries(qrels, runs, source)
         _count_overfull(runs, qrels.notes)
         groups = ([qrels.tasks[q] for q in group] for group, _ in _groups(qrels.tasks, runs))
@@ -102,11 +103,13 @@ def _count_overfull(runs: Sequence[Run], notes: Notes) -> None:
 def _with_customary_names(source: Source) -> Source:
     if source.live or "selected_artifacts" in source.fields:
         return source
-    fields = customary_fields(source.packets[0], source, "run") | dict(source.fields)
+    fields = customary_fields(source.packet_inputs[0], source, "run") | dict(source.fields)
     return attrs.evolve(source, fields=fields)
 
 
-def _holds_rows(path: Path, source: Source) -> bool:
+def _holds_rows(path: Path | Rows, source: Source) -> bool:
+    if isinstance(path, Rows):
+        return "selected_artifacts" in source.fields or not is_nested(path, source)
     if "selected_artifacts" in source.fields or _ROW_SUFFIXES.intersection(path.suffixes[-2:]):
         return True
     if text_kind(path, source) or is_nested(path, source):
@@ -117,9 +120,11 @@ def _holds_rows(path: Path, source: Source) -> bool:
     return head[:1] != "#" and ("task_id" in head.partition("\n")[0].lower() or bool(source.fields))
 
 
-def _read_run(path: Path, source: Source, layout: Layout) -> Run:
-    is_json = is_nested(path, source) or ".json" in path.suffixes[-2:]
-    run = (read_json_run if is_json else read_text_run)(path, source)
+def _read_run(path: Path | Rows, source: Source, layout: Layout) -> Run:
+    if isinstance(path, Rows) or is_nested(path, source) or ".json" in path.suffixes[-2:]:
+        run, is_json = read_json_run(path, source), True
+    else:
+        run, is_json = read_text_run(path, source), False
     if not run.queries:
         raise run.origin.error("has no result, so there is nothing to score")
     if is_json and not layout.score_order:

@@ -1,15 +1,19 @@
 """Tells judgements from runs, and each from other rows, by the start of a file."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
+from itertools import islice
+from numbers import Real
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from navfit_core import InputError
-from navfit_core.kit import Source, keys_of
+from navfit_core.kit import Rows, Source, keys_of
 from navfit_plugins.inputs import peek, read_records
 
 Side = Literal["qrels", "run"]
+Input = Path | Rows
 
 _NUMBER = r"[-+]?\.?\d[-+.,\deE]*"
 _QUERY = r"\s*[^\s{\[]\S*"
@@ -37,9 +41,9 @@ _RANKS = ("rank", "position")
 _DOCUMENT_COLUMN = re.compile(r"\b(doc|corpus|document|p)[-_ ]?(id|no)\b", re.IGNORECASE)
 
 
-def text_kind(path: Path, source: Source) -> Side | Literal["ranks"] | None:
+def text_kind(path: Input, source: Source) -> Side | Literal["ranks"] | None:
     """What most of the first lines are, so that one broken line is blamed for itself."""
-    if _OTHER_FORMATS.intersection(path.suffixes[-2:]):
+    if isinstance(path, Rows) or _OTHER_FORMATS.intersection(path.suffixes[-2:]):
         return None
     lines = [line for line in peek(path, source).splitlines() if line.strip()[:1] not in "#"][:20]
     if not lines or "task_id" in lines[0].lower():
@@ -54,22 +58,38 @@ def text_kind(path: Path, source: Source) -> Side | Literal["ranks"] | None:
     return "ranks" if 2 * sum(bool(_RANK_LINE.match(line)) for line in lines) > len(lines) else None
 
 
-def has_beir_header(path: Path, source: Source) -> bool:
+def has_beir_header(path: Input, source: Source) -> bool:
+    if isinstance(path, Rows):
+        return False
     is_sheet = {".tsv", ".csv"}.intersection(map(str.lower, path.suffixes))
     return bool(is_sheet and _BEIR_HEADER.search(peek(path, source)[:2000]))
 
 
-def is_nested(path: Path, source: Source) -> bool:
-    """Whether it is JSON of the form `{query: {document: number}}`."""
-    if not (start := _NESTED.match(peek(path, source))):
+def is_nested(path: Input, source: Source) -> bool:
+    """Whether it is JSON, or a dict, of the form `{query: {document: number}}`."""
+    if isinstance(path, Rows):
+        first = next(iter(_first_numbers(path)), {})
+        if not first or not all(isinstance(number, Real) for number in first.values()):
+            return False
+        keys = list(first)
+    elif start := _NESTED.match(peek(path, source)):
+        keys = _KEY.findall(start[0])
+    else:
         return False
     family = source.family
     names = {*keys_of(family.task), *keys_of(family.packet)} - {"title", "summary", "family"}
     names |= {key.partition(".")[0] for key in source.fields.values()}
-    return names.isdisjoint(_KEY.findall(start[0]))
+    return names.isdisjoint(keys)
 
 
-def customary_fields(path: Path, source: Source, side: Side) -> dict[str, str]:
+def _first_numbers(rows: Rows) -> list[Mapping[Any, Any]]:
+    """What the first queries have, less those that have nothing. Empty unless each is a dict."""
+    values = rows.items.values() if isinstance(rows.items, Mapping) else ()
+    first = list(islice((v for v in values if not isinstance(v, Mapping) or v), 20))
+    return first if all(isinstance(value, Mapping) for value in first) else []
+
+
+def customary_fields(path: Input, source: Source, side: Side) -> dict[str, str]:
     """The mapping for a row a document under the field's customary names; else nothing."""
     columns = _columns(path, source)
 
@@ -91,10 +111,10 @@ def customary_fields(path: Path, source: Source, side: Side) -> dict[str, str]:
     return fields | ({"task_prompt": columns["query"]} if "query" in columns else {})
 
 
-def _columns(path: Path, source: Source) -> dict[str, str]:
+def _columns(path: Input, source: Source) -> dict[str, str]:
     """The keys of the first row, by their letters."""
-    head = peek(path, source)[:2000]
-    if head.startswith("PAR1") or _DOCUMENT_COLUMN.search(head):
+    head = "" if isinstance(path, Rows) else peek(path, source)[:2000]
+    if isinstance(path, Rows) or head.startswith("PAR1") or _DOCUMENT_COLUMN.search(head):
         with suppress(InputError):  # its reader will say so
             row, _ = next(read_records(path, source), (None, None))
             if isinstance(row, dict) and not any(isinstance(v, list | dict) for v in row.values()):
@@ -102,14 +122,18 @@ def _columns(path: Path, source: Source) -> dict[str, str]:
     return {}
 
 
-def side_of(path: Path, source: Source) -> Side | None:
+def side_of(path: Input, source: Source) -> Side | None:
     """None where the file could be either, or is neither."""
-    if (path / "qrels").is_dir():
+    if isinstance(path, Path) and (path / "qrels").is_dir():
         return "qrels"
     if kind := text_kind(path, source):
         return None if kind == "ranks" else kind
     if is_nested(path, source):
-        return "run" if _are_scores(_NESTED_NUMBER.findall(peek(path, source))) else None
+        if isinstance(path, Rows):
+            written = [str(n) for each in _first_numbers(path) for n in islice(each.values(), 100)]
+        else:
+            written = _NESTED_NUMBER.findall(peek(path, source))
+        return "run" if _are_scores(written) else None
     as_qrels, as_run = (customary_fields(path, source, side) for side in ("qrels", "run"))
     if not (as_qrels and as_run):
         return "qrels" if as_qrels else "run" if as_run else None

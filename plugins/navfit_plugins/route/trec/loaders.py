@@ -21,7 +21,7 @@ def _is_trec(source: Source) -> bool:
         text_kind(path, source)
         or is_nested(path, source)
         or customary_fields(path, source, "qrels")
-        for path in source.tasks[:1]
+        for path in source.task_inputs[:1]
     )
 
 
@@ -68,11 +68,27 @@ def beir(
     from navfit_plugins.route.trec.beir import read_beir
 
     check_sides(source)
+    if not source.tasks:
+        raise source.origin.error("a BEIR folder is read from disk; give its path", "tasks")
     layout = Layout(score_order=score_order)
     return answered(read_beir(source, split), source, layout, drop_own_id=ignore_identical_ids)
 
 
 LOADERS = (
-    Loader("trec", trec, recognises=_is_trec, judgements=True, default_metrics=_METRICS),
-    Loader("beir", beir, recognises=_is_beir, judgements=True, default_metrics=_METRICS),
+    Loader(
+        "trec",
+        trec,
+        recognises=_is_trec,
+        judgements=True,
+        reads_memory=True,
+        default_metrics=_METRICS,
+    ),
+    Loader(
+        "beir",
+        beir,
+        recognises=_is_beir,
+        judgements=True,
+        reads_memory=True,
+        default_metrics=_METRICS,
+    ),
 )

@@ -1,15 +1,16 @@
-"""JSON of the form `{query: {document: number}}`, in which BEIR and ranx keep runs and qrels."""
+"""`{query: {document: number}}` in JSON or in memory, as BEIR and ranx keep runs and qrels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import attrs
 import msgspec
 
 from navfit_core import InputError
-from navfit_core.kit import Id, Origin, Source, structure
-from navfit_plugins.inputs import read_document, read_text
+from navfit_core.kit import Faults, Id, Origin, Rows, Source, structure
+from navfit_plugins.inputs import plain, read_document, read_text
 
 T = TypeVar("T")
 
@@ -17,14 +18,49 @@ _decode_queries = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _decode_numbers = msgspec.json.Decoder(dict[str, float]).decode
 
 
-def read_nested(path: Path, source: Source, keep: Callable[[dict[str, float]], T]) -> dict[str, T]:
+def read_nested(
+    path: Path | Rows, source: Source, keep: Callable[[dict[str, float]], T]
+) -> dict[str, T]:
     """What `keep` makes of each query's numbers. The file is no one record, so has no limit."""
+    if isinstance(path, Rows):
+        return _from_memory(path, keep)
     if (queries := _quickly(read_text(path, source).encode(), keep)) is not None:
         return queries
     unlimited = attrs.evolve(source, limits=attrs.evolve(source.limits, record_mb=1 << 30))
     document, origin = read_document(path, unlimited)
     numbers = structure(document, dict[Id, dict[Id, float]], origin)
     return {query: keep(each) for query, each in numbers.items()}
+
+
+def _from_memory(rows: Rows, keep: Callable[[dict[str, float]], T]) -> dict[str, T]:
+    assert isinstance(rows.items, Mapping)
+    queries, faults, whole = {}, Faults(), Origin(rows.name)
+    for key, numbers in rows.items.items():
+        try:
+            query = structure(plain(key), Id, whole)
+            if query in queries:
+                raise whole.error("is there twice, as text and as a number; keep one", query)
+            queries[query] = keep(numbers if _is_sound(numbers) else _read(numbers, whole, query))
+        except InputError as error:
+            faults.add(error)
+    faults.check()
+    return queries
+
+
+def _is_sound(numbers: Any) -> bool:
+    """Whether `_read` would leave them as they are, found at C speed."""
+    if type(numbers) is dict and "" not in numbers:
+        with suppress(TypeError, OverflowError):
+            total = sum(numbers.values(), 0.0)  # which anything else that adds makes its own type
+            return type(total) is float and abs(total) < 1e300 and "".join(numbers).isascii()
+    return False
+
+
+def _read(numbers: Any, origin: Origin, query: str) -> dict[str, float]:
+    read: dict[str, float] = structure(plain(numbers), dict[Id, float], origin, query)
+    if len(read) < len(numbers):
+        raise origin.error("has an id twice, in two spellings; keep one", query)
+    return read
 
 
 def _quickly(data: bytes, keep: Callable[[dict[str, float]], T]) -> dict[str, T] | None:

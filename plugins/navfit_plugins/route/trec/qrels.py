@@ -4,17 +4,19 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 from unicodedata import normalize
 
 import attrs
 
 from navfit_core import InputError
-from navfit_core.kit import Faults, Notes, Origin, Source, counted, structure
+from navfit_core.kit import Faults, Notes, Origin, Rows, Source, counted, structure
 from navfit_plugins.inputs import Layout, decoded, line_blocks, peek, read_tasks
 from navfit_plugins.route.model import Graded, Judgements, RouteTask
 from navfit_plugins.route.trec.kinds import customary_fields, is_nested, text_kind
 from navfit_plugins.route.trec.nested import read_nested
 
+Held = TypeVar("Held", Path, Path | Rows)
 Judgement = tuple[str, str, str, int | None]
 """The query, the document and the grade, as written, and their line."""
 
@@ -50,27 +52,29 @@ def _trec_lines(path: Path, source: Source, faults: Faults) -> Iterator[Judgemen
                 faults.add(first._replace(line=number).error(problem))
 
 
-def _nested_entries(path: Path, source: Source, _: Faults) -> Iterator[Judgement]:
+def _nested_entries(path: Path | Rows, source: Source, _: Faults) -> Iterator[Judgement]:
     for query, grades in read_nested(path, source, dict).items():
         for document, grade in grades.items():
-            yield query, document, str(grade).removesuffix(".0"), None
+            yield query, document, str(float(grade)).removesuffix(".0"), None
 
 
 def read_judgements(source: Source, layout: Layout) -> Qrels:
-    first = source.tasks[0]
+    first = source.task_inputs[0]
     if "expected_artifacts" in source.fields:
         return _from_rows(source, layout, may_have_prefixes=True)
     if is_nested(first, source):
-        return read_qrels(source.tasks, source, _nested_entries)
+        return read_qrels(source.task_inputs, source, _nested_entries)
     if text_kind(first, source):
-        return read_qrels(source.tasks, source)
+        return read_qrels(source.tasks, source, _trec_lines)
     if fields := customary_fields(first, source, "qrels"):
         mapped = attrs.evolve(source, fields=fields | dict(source.fields))
         return _from_rows(mapped, layout, may_have_prefixes=False)
+    if isinstance(first, Rows):
+        return _from_rows(source, layout, may_have_prefixes=True)
     head = peek(first, source).lstrip()
     if source.fields or head.startswith(("{", "[", "PAR1")) or _names_tasks(first, head):
         return _from_rows(source, layout, may_have_prefixes=True)
-    return read_qrels(source.tasks, source)  # which names the lines that are wrong
+    return read_qrels(source.tasks, source, _trec_lines)  # which names the lines that are wrong
 
 
 def _names_tasks(path: Path, head: str) -> bool:
@@ -88,7 +92,9 @@ def _from_rows(source: Source, layout: Layout, *, may_have_prefixes: bool) -> Qr
         tasks[task.task_id] = task, origin
     faults.check()
     if not tasks:
-        raise Origin(str(source.tasks[0])).error("has no judgement, so there is nothing to score")
+        raise Origin(str(source.task_inputs[0])).error(
+            "has no judgement, so there is nothing to score"
+        )
     ids = (id_ for task, _ in tasks.values() for id_ in task.expected_artifacts)
     if may_have_prefixes and any(id_.endswith("*") for id_ in ids):
         return Qrels(tasks, notes)
@@ -102,9 +108,9 @@ def _judged(task: RouteTask) -> RouteTask:
 
 
 def read_qrels(
-    paths: Sequence[Path],
+    paths: Sequence[Held],
     source: Source,
-    read: Callable[[Path, Source, Faults], Iterator[Judgement]] = _trec_lines,
+    read: Callable[[Held, Source, Faults], Iterator[Judgement]],
 ) -> Qrels:
     queries: dict[str, tuple[dict[str, float], Origin]] = {}
     values: dict[str, float] = {}

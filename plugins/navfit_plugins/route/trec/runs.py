@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navfit_core import InputError
-from navfit_core.kit import Faults, Origin, Source, counted, shown_value
+from navfit_core.kit import Faults, Origin, Rows, Source, counted, shown_value
 from navfit_plugins.inputs import decoded, line_blocks
 from navfit_plugins.route.kernels.decimals import LONGEST
 from navfit_plugins.route.kernels.matching import Offsets, Packed, Ranking
@@ -72,7 +72,7 @@ class Run:
         }, contradicted
 
 
-def read_json_run(path: Path, source: Source) -> Run:
+def read_json_run(path: Path | Rows, source: Source) -> Run:
     rankings = read_nested(path, source, _ranking)
     ids = Packed.of(list(rankings.values()))
     scores = np.concatenate([[], *(ranking.scores for ranking in rankings.values())])
