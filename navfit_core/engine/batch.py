@@ -58,7 +58,7 @@ def result_of(plan: Plan, item: Batch | Part, keep_rows: bool) -> BatchResult:
     _check_trials(batch, plan)
     judged = judge(batch, rubric)
     if rubric.repeats:
-        judged = fold(judged, plan.suite.keys.repeats or 0, rubric.timings)
+        judged = fold(judged, plan.suite.keys.repeats or 0, rubric.timings, rubric.totals)
     measure_attempts(judged)
     case_id = batch.case.case_id if batch.case else None
     results, rows = _columns(judged, rubric, case_id), b""

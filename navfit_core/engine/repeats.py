@@ -11,7 +11,7 @@ from navfit_core.engine.judge import Judged, PolicyFinding
 from navfit_core.model.trial import Finding
 
 
-def fold(judged: Judged, asked: int, timings: Collection[str]) -> Judged:
+def fold(judged: Judged, asked: int, timings: Collection[str], totals: Collection[str]) -> Judged:
     """A task has the mean of its repeats' measures, and the findings of all of them.
 
     Its row shows the packet of its first worst repeat. With fewer than `asked`, it is unavailable.
@@ -20,7 +20,9 @@ def fold(judged: Judged, asked: int, timings: Collection[str]) -> Judged:
     folded = Judged(
         trials=[judged.trials[max(run, key=judged.sufficiency.__getitem__)] for run in runs],
         measures={
-            name: [_mean(column[run.start : run.stop], name in timings) for run in runs]
+            name: [_total(column[run.start : run.stop]) for run in runs]
+            if name in totals
+            else [_mean(column[run.start : run.stop], name in timings) for run in runs]
             for name, column in judged.measures.items()
         },
         sufficiency=bytearray(max(judged.sufficiency[index] for index in run) for run in runs),
@@ -68,6 +70,11 @@ def _merged(repeats: list[list[PolicyFinding]]) -> list[PolicyFinding]:
         else each
         for key, each in greatest.items()
     ]
+
+
+def _total(values: list[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return sum(known) if known else None
 
 
 def _mean(values: list[float | None], is_timing: bool) -> float | None:

@@ -54,6 +54,7 @@ def score_suite(
         cases=cases,
         warnings=warnings,
         scoring=rubric.scoring(figures, plan.loader, notes.settings),
+        gate=keys.gate,
         retired=list(keys.retired),
         details=notes.details,
         tasks=results,

@@ -50,6 +50,8 @@ class Scorer:
     figures: Sequence[Figure] = attrs.field(default=(), kw_only=True)
     evidence: Sequence[str] = attrs.field(default=(), kw_only=True)
     """Columns of any other values, which reach the policies and are not reported."""
+    totals: Sequence[str] = attrs.field(default=(), kw_only=True)
+    """Columns that count, so that a task has the sum of its repeats' values and not their mean."""
     parse: "Callable[[str], Scorer | None] | None" = attrs.field(default=None, kw_only=True)
     """For names with parameters, such as `R@5`: the scorer that a name spells, if any."""
     follows: "Follows | None" = attrs.field(default=None, kw_only=True)

@@ -115,6 +115,11 @@ class Rubric:
         return frozenset(figure.measure for figure in declared if figure.axis == "latency")
 
     @cached_property
+    def totals(self) -> frozenset[str]:
+        """The measures that a task's repeats add up."""
+        return frozenset(name for scorer in self.scorers for name in scorer.record.totals)
+
+    @cached_property
     def described_as(self) -> dict[str, str]:
         """Each policy under the name that `Family.describe` knows it by."""
         return {p.record.name: p.record.replaces or p.record.name for p in self.policies}

@@ -9,6 +9,7 @@ from navfit_core.kit import Defect
 from navfit_plugins.shared.defects import Trials, with_packet
 from navfit_plugins.trajectory.following import FAULTS
 from navfit_plugins.trajectory.geometry import Points
+from navfit_plugins.trajectory.misses import RATES
 from navfit_plugins.trajectory.model import FULL_SCORE
 
 Spoiler = Callable[[Trial, Trials], Points | None]
@@ -57,7 +58,7 @@ def _defect(name: str, spoiler: Spoiler) -> Defect:
             return None
         return with_packet(trial, track=track)
 
-    return Defect(name, spoil, kinds=FAULTS, figures=("*",), remedy=_remedy)
+    return Defect(name, spoil, kinds=FAULTS, figures=("*", *RATES), remedy=_remedy)
 
 
 DEFECTS = (

@@ -6,6 +6,7 @@ from navfit_plugins.trajectory.defects import DEFECTS
 from navfit_plugins.trajectory.describe import describe, explain, hint, identity, remark
 from navfit_plugins.trajectory.drawing import draw
 from navfit_plugins.trajectory.loader import is_trajectory, trajectory
+from navfit_plugins.trajectory.misses import MISSES, additions
 from navfit_plugins.trajectory.model import TrajectoryPacket, TrajectoryTask
 from navfit_plugins.trajectory.policies import GUARDS, POLICIES, without_packet
 from navfit_plugins.trajectory.scorers import SCORERS
@@ -27,6 +28,8 @@ def navfit_families() -> Iterator[Family]:
         repeats=True,
         describe=describe,
         identity=identity,
+        additions=additions,
+        additions_read_tasks=False,
         defects=DEFECTS,
         view=View(
             debt_fields={"sufficiency": ("if_score", "steps", "keepouts")},
@@ -46,6 +49,7 @@ def navfit_loaders() -> Iterator[Loader]:
 @hookimpl
 def navfit_scorers() -> Iterator[Scorer]:
     yield from SCORERS
+    yield MISSES
 
 
 @hookimpl

@@ -33,8 +33,12 @@ def _runs(batch: Batch) -> list[Run]:
     return runs
 
 
-def instruction_following(batch: Batch) -> dict[str, list[Any]]:
+def if_score(batch: Batch) -> dict[str, list[Any]]:
     """if_score, an estimate from 0 to 6 of how well the track followed the instruction."""
+    return batch.shared(instruction_following)
+
+
+def instruction_following(batch: Batch) -> dict[str, list[Any]]:
     settings: TrajectorySettings = batch.settings
     variants = [settings, *(attrs.evolve(settings, reach_m=reach) for reach in OTHER_REACHES_M)]
     columns: dict[str, list[Any]] = {name: [] for name in (*_SCORES, "if_score_proxy", "following")}
@@ -68,7 +72,7 @@ def path_fidelity(batch: Batch) -> dict[str, list[Any]]:
 SCORERS = (
     Scorer(
         "if_score",
-        instruction_following,
+        if_score,
         figures=[Figure("attempted_count", "attempted", "sum", better="neither")],
         evidence=["course", "following"],
     ),

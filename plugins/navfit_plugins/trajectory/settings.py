@@ -36,6 +36,8 @@ class TrajectorySettings:
     resample_m: Annotated[float, _read_spacing] = 0.25
     pins: Path | None = None
     require_pins: bool = False
+    far_m: Positive = attrs.field(default=2.5, metadata={"compared": False})
+    """Only the metric `misses` reads it, and has a baseline hold the same."""
 
     def radius(self, kind: Kind) -> float:
         """How close a `goto` or `near` step must come."""
