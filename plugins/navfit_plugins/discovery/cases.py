@@ -7,9 +7,34 @@ from decimal import Decimal
 from typing import Any, Literal
 
 import attrs
+from msgspec import UNSET, UnsetType
 
-from navfit_core.kit import Faults, Id, Origin, keys_of, listed, structure
+from navfit_core.kit import (
+    Expected,
+    Faults,
+    Id,
+    Ids,
+    Origin,
+    keys_of,
+    listed,
+    reader_for,
+    structure,
+)
 from navfit_plugins.discovery.field_types import Amount, Fraction, Name, Point, Size, Whole
+
+# A key that may be left out is UNSET, which keeps it out of a task's identity and of a report.
+
+
+def _read_least_results(value: Any, _: Any) -> Any:
+    return UNSET if value in (None, UNSET) else reader_for(Whole)(value, Whole)
+
+
+def _read_source_ids(value: Any, _: Any) -> Any:
+    if value in (None, UNSET):
+        return UNSET
+    if not isinstance(value, list | tuple) or not value:
+        raise Expected("a list of one id or more", value)
+    return reader_for(Ids)(value, Ids)
 
 
 @attrs.frozen(kw_only=True)
@@ -30,11 +55,15 @@ class Budgets:
     max_requests: Whole | None = attrs.field(default=None, metadata={"key": "maxRequests"})
     cold_latency_ms: Amount | None = attrs.field(default=None, metadata={"key": "coldLatencyMs"})
     warm_latency_ms: Amount | None = attrs.field(default=None, metadata={"key": "warmLatencyMs"})
+    minimum_results: int | UnsetType = attrs.field(
+        default=UNSET, metadata={"key": "minimumResults", "read": _read_least_results}
+    )
+    """The one that neither need give."""
 
     def given(self) -> dict[str, float]:
         """Those that are set, under their names in the file."""
         values = {key: getattr(self, field.name) for key, field in keys_of(Budgets).items()}
-        return {key: value for key, value in values.items() if value is not None}
+        return {key: value for key, value in values.items() if value not in (None, UNSET)}
 
 
 @attrs.frozen(kw_only=True)
@@ -47,6 +76,14 @@ class Entity:
     address: str
     evidence: tuple[str, ...]
     judgment: str
+    source_ids: tuple[str, ...] | UnsetType = attrs.field(
+        default=UNSET, metadata={"key": "sourceIds", "read": _read_source_ids}
+    )
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """Empty where the label and the radius are enough."""
+        return () if self.source_ids is UNSET else self.source_ids
 
 
 @attrs.frozen(kw_only=True)
@@ -63,7 +100,7 @@ class ReviewedCase:
 
 def budgets_of(case: ReviewedCase, suite: Budgets, origin: Origin) -> dict[str, float]:
     budgets = suite.given() | case.budgets.given()
-    if lacking := [key for key in keys_of(Budgets) if key not in budgets]:
+    if lacking := [key for key in keys_of(Budgets) if key not in (*budgets, "minimumResults")]:
         message = f"lacks {listed(lacking, 10)}; add each here, or to the suite's `budgets`"
         raise origin.error(message, "budgets")
     return budgets

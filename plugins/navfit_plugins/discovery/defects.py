@@ -54,7 +54,20 @@ def _antipode(place: Place) -> Place:
 
 
 def _place(sighting: Sighting) -> Place:
-    return Place(sighting.entity.label, sighting.entity.coordinates, False)
+    entity = sighting.entity
+    return Place(entity.label, entity.coordinates, False, min(entity.ids, default=None))
+
+
+def _with_source_id(reading: Reading, source_id: str | None) -> Observation | None:
+    if not any(each.entity.ids and each.rank for each in _sightings(reading, "required")):
+        return None
+    places = (attrs.evolve(place, source_id=source_id) for place in reading.observation.results)
+    return _showing(reading, *places)
+
+
+def _too_few(reading: Reading) -> Observation | None:
+    least = int(reading.budgets.get("minimumResults", 0))
+    return _showing(reading, *reading.observation.results[: least - 1]) if least else None
 
 
 def _drop_places(reading: Reading) -> Observation | None:
@@ -126,6 +139,13 @@ DEFECTS = (
         lambda reading: _measuring(reading, requests=reading.budgets["maxRequests"] + 1),
         "requests",
     ),
+    _of_observation(
+        "show a namesake", lambda reading: _with_source_id(reading, "\ufffd"), "recall"
+    ),
+    _of_observation(
+        "withhold the source ids", lambda reading: _with_source_id(reading, None), "no_sourceId"
+    ),
+    _of_observation("return too few rows", _too_few, "resultCount"),
     _of_observation("run slow", _slow, "latencyMs"),
     _of_observation("blank the map", _blank_map, "usefulLabels"),
     _of_observation("crowd the map", _crowd_map, "overlaps"),

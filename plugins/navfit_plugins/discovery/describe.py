@@ -54,6 +54,11 @@ def _entity(sighting: Sighting, reading: Reading) -> dict[str, Any]:
         metres, position = sighting.nearest
         label = reading.observation.results[position - 1].label
         nearest = {"position": position, "label": label, "distanceMeters": round(metres, 1)}
+    identified = {
+        "sourceIds": list(entity.ids),
+        "rowsWithNoId": list(sighting.unidentified),
+        "rowsWithAnotherId": list(sighting.impostors),
+    }
     return {
         "label": entity.label,
         "disposition": entity.disposition,
@@ -62,6 +67,7 @@ def _entity(sighting: Sighting, reading: Reading) -> dict[str, Any]:
         "missed": sighting in reading.missed,
         "matches": list(sighting.matches),
         "nearest": nearest,
+        **(identified if entity.ids else {}),
     }
 
 
@@ -76,6 +82,10 @@ def _whereabouts(entity: Mapping[str, Any]) -> str:
         return words
     if entity["matches"]:
         return f"is shown as closed, in row {entity['matches'][0]}"
+    if rows := entity.get("rowsWithNoId"):
+        return f"may be row {rows[0]}, which has no sourceId"
+    if rows := entity.get("rowsWithAnotherId"):
+        return f"is not row {rows[0]}, whose sourceId is not {listed(entity['sourceIds'], 3)}"
     if nearest is None:
         return "is in no row's label"
     return (

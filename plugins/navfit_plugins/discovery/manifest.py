@@ -24,6 +24,7 @@ class Place:
     label: Short
     coordinates: Point
     closed: Flag
+    source_id: Id | None = attrs.field(default=None, metadata={"key": "sourceId"})
 
 
 @attrs.frozen

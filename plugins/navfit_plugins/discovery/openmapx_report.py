@@ -13,7 +13,7 @@ from navfit_plugins.discovery.policies import (
     findings_of,
     status_of,
 )
-from navfit_plugins.discovery.reading import read
+from navfit_plugins.discovery.reading import METRICS, read
 from navfit_plugins.discovery.settings import DiscoverySettings
 from navfit_plugins.discovery.vitest import is_vitest
 
@@ -79,7 +79,7 @@ def _result(trial: Trial, settings: DiscoverySettings) -> dict[str, Any]:
         "caseId": observation.case_id,
         **{name: getattr(observation, name) for name in ("layer", "stage", "kind", "cache")},
         "status": status_of(findings_of(reading)),
-        "metrics": dict(reading.metrics),
+        "metrics": {name: reading.metrics[name] for name in METRICS},
     }
 
 

@@ -11,7 +11,7 @@ from navfit_plugins.discovery.loader import discovery
 from navfit_plugins.discovery.model import DiscoveryPacket, DiscoveryTask
 from navfit_plugins.discovery.openmapx_report import read_report
 from navfit_plugins.discovery.policies import GUARDS, POLICIES, without_packet
-from navfit_plugins.discovery.scorers import SCORER
+from navfit_plugins.discovery.scorers import JUDGED_SCORER, SCORER
 from navfit_plugins.discovery.settings import DiscoverySettings
 from navfit_plugins.discovery.vitest import is_vitest, vitest
 
@@ -54,6 +54,7 @@ def navfit_loaders() -> Iterator[Loader]:
 @hookimpl
 def navfit_scorers() -> Iterator[Scorer]:
     yield SCORER
+    yield JUDGED_SCORER
 
 
 @hookimpl

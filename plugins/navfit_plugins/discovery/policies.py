@@ -22,7 +22,7 @@ _ANY_RUNS = "a run of any test"
 
 
 def _over(reading: Reading, metric: str, budget: str) -> Finding | None:
-    value, most = reading.metrics[metric], reading.budgets[budget]
+    value, most = reading.at_best[metric], reading.budgets[budget]
     if value is None or value <= most:
         return None
     message = f"{metric} {shown_number(value)} is above {budget} {shown_number(most)}"
@@ -30,7 +30,7 @@ def _over(reading: Reading, metric: str, budget: str) -> Finding | None:
 
 
 def _under(reading: Reading, metric: str, budget: str, missing: list[str]) -> Finding | None:
-    value, least = reading.metrics[metric], reading.budgets[budget]
+    value, least = reading.at_best[metric], reading.budgets[budget]
     if value is None or value >= least:
         return None
     message = f"{metric} {value:g} is below {budget} {least:g}"
@@ -43,8 +43,14 @@ def _under(reading: Reading, metric: str, budget: str, missing: list[str]) -> Fi
 
 
 def _recall(reading: Reading) -> Finding | None:
-    """Enough of the required places are shown, within maxRank for a search."""
+    """Enough of the required places are shown, within maxRank for a search, and enough rows."""
     return _under(reading, "recall", "minimumRecall", [s.entity.label for s in reading.missed])
+
+
+def _result_count(reading: Reading) -> Finding | None:
+    if "minimumResults" not in reading.budgets:
+        return None
+    return _under(reading, "resultCount", "minimumResults", [])
 
 
 def _duplicates(reading: Reading) -> Finding | None:
@@ -93,7 +99,7 @@ def _overlaps(reading: Reading) -> Finding | None:
 
 
 def _unmeasured(reading: Reading) -> Finding | None:
-    """A map view whose labels were not counted is unavailable."""
+    """A map view whose labels were not counted is unavailable, as is a row that lacks its id."""
     lacking = [name for name in ("usefulLabels", "overlaps") if reading.metrics[name] is None]
     if not (reading.map_view and lacking):
         return None
@@ -101,17 +107,35 @@ def _unmeasured(reading: Reading) -> Finding | None:
     return Finding("unmeasured", message, missing=lacking, status="exempt")
 
 
-RULES: dict[str, Rule] = {
-    "recall": _recall,
-    "duplicates": _duplicates,
-    "wrongBranch": _wrong_branch,
-    "forbiddenHits": _forbidden_hits,
-    "requests": _requests,
-    "latencyMs": _latency,
-    "usefulLabels": _useful_labels,
-    "overlaps": _overlaps,
-    "unmeasured": _unmeasured,
+def _unidentified(reading: Reading) -> Finding | None:
+    """It is not exempt, or leaving the ids out would turn a failure into a passing run."""
+    doubtful = [each for each in reading.sightings if each.unidentified]
+    if not doubtful:
+        return None
+    rows = sorted({position for each in doubtful for position in each.unidentified})
+    labels = [each.entity.label for each in doubtful]
+    places = f"{'row' if len(rows) == 1 else 'rows'} {listed([*map(str, rows)], 3)}"
+    return Finding(
+        "no_sourceId",
+        f"{places} may be {listed(labels, 3)}, and only a sourceId can tell",
+        missing=[f"a sourceId for {label}" for label in labels],
+        amount=len(rows),
+        status="unavailable",
+    )
+
+
+RULES: dict[str, tuple[Rule, ...]] = {
+    "recall": (_recall, _result_count),
+    "duplicates": (_duplicates,),
+    "wrongBranch": (_wrong_branch,),
+    "forbiddenHits": (_forbidden_hits,),
+    "requests": (_requests,),
+    "latencyMs": (_latency,),
+    "usefulLabels": (_useful_labels,),
+    "overlaps": (_overlaps,),
+    "unmeasured": (_unmeasured, _unidentified),
 }
+"""By the policy that applies them."""
 
 
 def judge_entry(entry: Entry, outcome: Outcome | None) -> Finding | None:
@@ -157,7 +181,7 @@ def without_packet(trial: Trial) -> Finding:
 
 
 def findings_of(reading: Reading) -> list[Finding]:
-    return list(filter(None, (rule(reading) for rule in RULES.values())))
+    return list(filter(None, (rule(reading) for rules in RULES.values() for rule in rules)))
 
 
 def status_of(findings: Iterable[Finding]) -> Status:
@@ -169,15 +193,17 @@ def status_of(findings: Iterable[Finding]) -> Status:
     return "unavailable" if counted else "passed"
 
 
-def _policy(name: str, rule: Rule) -> Policy:
-    @wraps(rule, assigned=["__doc__"])
-    def check(trial: Trial) -> Finding | None:
+def _policy(name: str) -> Policy:
+    @wraps(RULES[name][0], assigned=["__doc__"])
+    def check(trial: Trial) -> list[Finding] | None:
         reading = trial.measures["reading"]
-        return rule(reading) if reading else None
+        if reading is None:
+            return None
+        return [finding for rule in RULES[name] if (finding := rule(reading))] or None
 
     return Policy(name, check)
 
 
-POLICIES = tuple(_policy(name, rule) for name, rule in RULES.items() if rule is not _unmeasured)
+POLICIES = tuple(_policy(name) for name in RULES if name != "unmeasured")
 # Guards, so that no choice of policies passes a catalog entry or an uncounted map view unexamined.
-GUARDS = (Policy("automated_tests", automated_tests), _policy("unmeasured", _unmeasured))
+GUARDS = (Policy("automated_tests", automated_tests), _policy("unmeasured"))

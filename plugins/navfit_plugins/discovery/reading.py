@@ -36,6 +36,10 @@ class Sighting:
     open_matches: tuple[int, ...]
     nearest: tuple[float, int] | None
     """The distance and the position of the nearest row that has its label."""
+    unidentified: tuple[int, ...] = ()
+    """Rows that would match, but have no `sourceId` to hold against the entity's."""
+    impostors: tuple[int, ...] = ()
+    """Rows that would match, but have another `sourceId`."""
 
     @property
     def rank(self) -> int | None:
@@ -49,7 +53,13 @@ class Reading:
     browsing: bool
     sightings: tuple[Sighting, ...]
     missed: tuple[Sighting, ...]
+    """The required entities that are missed, whatever the unidentified rows are."""
     metrics: Mapping[str, float | None]
+    """None for one that an unidentified row leaves open."""
+    at_best: Mapping[str, float | None]
+    """The same, with each that is open at its best: what can be held against a budget."""
+    undecided: frozenset[str]
+    """The metrics that are open."""
 
     @property
     def map_view(self) -> bool:
@@ -81,19 +91,31 @@ def lookalikes(reading: Reading, match: LabelMatch) -> Iterator[tuple[Entity, in
         labels = [folded(label) for label in (entity.label, *entity.aliases)]
         for position, place in enumerate(() if each.matches else reading.observation.results, 1):
             near = distance_m(place.coordinates, entity.coordinates) <= entity.radius_meters
-            if near and any(holds(folded(place.label), label, match) for label in labels):
+            alike = any(holds(folded(place.label), label, match) for label in labels)
+            if near and alike and position not in (*each.unidentified, *each.impostors):
                 yield entity, position
 
 
-def _sighting(entity: Entity, places: tuple[Place, ...], match: LabelMatch) -> Sighting:
+def _sighting(
+    entity: Entity, places: tuple[Place, ...], match: LabelMatch, *, trusting: bool = False
+) -> Sighting:
+    """`trusting` takes an unidentified row for a match."""
     namesakes = [
         (distance_m(place.coordinates, entity.coordinates), position)
         for position, place in enumerate(places, 1)
         if _names(place, match, entity.label, *entity.aliases)
     ]
-    matches = tuple(position for metres, position in namesakes if metres <= entity.radius_meters)
+    ids = {
+        at: places[at - 1].source_id for metres, at in namesakes if metres <= entity.radius_meters
+    }
+    strangers = [at for at in ids if entity.ids and ids[at] not in entity.ids]
+    unidentified = tuple(at for at in strangers if ids[at] is None)
+    impostors = tuple(at for at in strangers if ids[at] is not None)
+    refused = set(impostors if trusting else strangers)
+    matches = tuple(at for at in ids if at not in refused)
     still_open = tuple(position for position in matches if not places[position - 1].closed)
-    return Sighting(entity, matches, still_open, min(namesakes, default=None))
+    nearest = min(namesakes, default=None)
+    return Sighting(entity, matches, still_open, nearest, unidentified, impostors)
 
 
 def read(
@@ -102,26 +124,20 @@ def read(
     settings: DiscoverySettings,
     origin: Origin = _NOWHERE,
 ) -> Reading:
-    places, measured = observation.results, observation.measurements
+    places, measured, match = observation.results, observation.measurements, settings.label_match
     budgets = budgets_of(case, settings.budgets, origin)
     browsing = case.id.startswith(settings.browsing_prefix)
-    sightings = tuple(_sighting(entity, places, settings.label_match) for entity in case.entities)
-    required = [each for each in sightings if each.entity.disposition == "required"]
-    excluded = [each for each in sightings if each.entity.disposition == "excluded"]
     deepest = math.inf if browsing else budgets["maxRank"]
-    missed = tuple(each for each in required if each.rank is None or each.rank > deepest)
-    wrong_branch = (
-        not browsing
-        and bool(places)
-        and _names(places[0], settings.label_match, *(each.entity.label for each in required))
-        and not any(1 in each.matches for each in required)
-    )
-    metrics = {
-        "recall": (len(required) - len(missed)) / len(required) if required else None,
-        "firstRank": required[0].rank if required and not browsing else None,
-        "duplicates": sum(max(0, len(each.matches) - 1) for each in required),
-        "wrongBranch": int(wrong_branch),
-        "forbiddenHits": len({position for each in excluded for position in each.open_matches}),
+    sightings = trusted = tuple(_sighting(entity, places, match) for entity in case.entities)
+    low = high = _matching_metrics(sightings, places, deepest, match)
+    if any(each.unidentified for each in sightings):
+        trusted = tuple(_sighting(entity, places, match, trusting=True) for entity in case.entities)
+        high = _matching_metrics(trusted, places, deepest, match)
+    undecided = frozenset(name for name in low if low[name] != high[name])
+    at_best = low | {
+        "recall": high["recall"],
+        "wrongBranch": high["wrongBranch"],
+        "resultCount": len(places),
         "requests": measured.requests,
         "latencyMs": measured.latency_ms,
         "usefulLabels": measured.useful_labels,
@@ -132,6 +148,43 @@ def read(
         budgets=budgets,
         browsing=browsing,
         sightings=sightings,
-        missed=missed,
-        metrics=metrics,
+        missed=tuple(
+            each for each, best in zip(sightings, trusted, strict=True) if _is_missed(best, deepest)
+        ),
+        metrics=at_best | dict.fromkeys(undecided),
+        at_best=at_best,
+        undecided=undecided,
     )
+
+
+def _is_missed(sighting: Sighting, deepest: float) -> bool:
+    rank = sighting.rank
+    return sighting.entity.disposition == "required" and (rank is None or rank > deepest)
+
+
+def _matching_metrics(
+    sightings: tuple[Sighting, ...], places: tuple[Place, ...], deepest: float, match: LabelMatch
+) -> dict[str, float | None]:
+    """`deepest` is infinite in a map view, which has no ranks."""
+    ranked = deepest < math.inf
+    required = [each for each in sightings if each.entity.disposition == "required"]
+    excluded = [each for each in sightings if each.entity.disposition == "excluded"]
+    found = sum(not _is_missed(each, deepest) for each in required)
+    relevant = {position for each in required for position in each.matches}
+    irrelevant = {position for each in excluded for position in each.matches} - relevant
+    wrong_branch = (
+        ranked
+        and bool(places)
+        and _names(places[0], match, *(each.entity.label for each in required))
+        and 1 not in relevant
+    )
+    return {
+        "recall": found / len(required) if required else None,
+        "firstRank": required[0].rank if required and ranked else None,
+        "duplicates": sum(max(0, len(each.matches) - 1) for each in required),
+        "wrongBranch": int(wrong_branch),
+        "forbiddenHits": len({position for each in excluded for position in each.open_matches}),
+        "relevant": len(relevant),
+        "irrelevant": len(irrelevant),
+        "unjudged": len(places) - len(relevant) - len(irrelevant),
+    }

@@ -8,11 +8,12 @@ from navfit_plugins.discovery.reading import METRICS, Reading, lookalikes, read
 from navfit_plugins.discovery.settings import DiscoverySettings
 
 RANKING = ("Success@1", "RR")
+JUDGED = ("resultCount", "relevant", "irrelevant", "unjudged")
 
 
 def discovery(batch: Batch) -> dict[str, list[Any]]:
     """Recall, rank, duplicates, wrong branches and forbidden hits, with the four measurements."""
-    readings = [_reading(trial, batch.settings) for trial in batch.trials]
+    readings = batch.shared(_readings)
     if close := [
         f"{entity.label!r} in row {position} of {reading.observation.task_id}"
         for reading in filter(None, readings)
@@ -32,6 +33,16 @@ def discovery(batch: Batch) -> dict[str, list[Any]]:
     return columns | {"reading": readings}
 
 
+def judged(batch: Batch) -> dict[str, list[Any]]:
+    """How many rows came back, and how many of them are relevant, irrelevant or unjudged."""
+    readings = batch.shared(_readings)
+    return {name: [reading and reading.metrics[name] for reading in readings] for name in JUDGED}
+
+
+def _readings(batch: Batch) -> list[Reading | None]:
+    return [_reading(trial, batch.settings) for trial in batch.trials]
+
+
 def _reading(trial: Trial, settings: DiscoverySettings) -> Reading | None:
     task, packet, origin = trial.task, trial.packet, trial.origin or Origin("")
     if packet is None or (task.entry and packet.tests):
@@ -42,7 +53,7 @@ def _reading(trial: Trial, settings: DiscoverySettings) -> Reading | None:
 
 
 def _reciprocal_rank(reading: Reading) -> float | None:
-    if reading.browsing or reading.metrics["recall"] is None:
+    if reading.browsing or reading.at_best["recall"] is None or "firstRank" in reading.undecided:
         return None
     rank = reading.metrics["firstRank"]
     return 1 / rank if rank else 0
@@ -64,5 +75,15 @@ SCORER = Scorer(
             for name in ("requests", "latencyMs", "overlaps")
         ),
         Figure("usefulLabels", "usefulLabels", better="neither"),
+    ],
+)
+JUDGED_SCORER = Scorer(
+    "judged",
+    judged,
+    figures=[
+        Figure("resultCount", "resultCount", "sum", better="neither"),
+        Figure("relevant", "relevant", "sum"),
+        Figure("irrelevant", "irrelevant", "sum", better="lower"),
+        Figure("unjudged", "unjudged", "sum", better="neither"),
     ],
 )
