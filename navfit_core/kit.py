@@ -1,5 +1,8 @@
 """What loaders, routers, kernels, commands and families need, beyond `navfit_core`'s own names."""
 
+from collections.abc import Mapping
+from pathlib import Path
+
 from navfit_core.base.bulk import ABSENT, columns_of, rows_of, structure_columns
 from navfit_core.base.console import without_commands
 from navfit_core.base.errors import (
@@ -43,6 +46,7 @@ from navfit_core.model.gate import Check, FigureBound
 from navfit_core.model.history import History, Point, Trend
 from navfit_core.model.labelling import Labelling, Stake, Unknowns
 from navfit_core.model.records import Command, Follows, Router
+from navfit_core.model.renaming import Renaming
 from navfit_core.model.report import View
 from navfit_core.model.source import Live, Part, Rows, Source
 from navfit_core.model.trial import Case, Figure, Notes, Row
@@ -78,6 +82,7 @@ __all__ = [
     "Part",
     "Point",
     "Positive",
+    "Renaming",
     "Router",
     "Row",
     "Rows",
@@ -108,6 +113,7 @@ __all__ = [
     "printable",
     "reader_for",
     "refuse_placeholder",
+    "rename_ids",
     "router_printed",
     "rows_of",
     "shown_number",
@@ -119,3 +125,10 @@ __all__ = [
     "without_commands",
     "without_secrets",
 ]
+
+
+def rename_ids(config: Path, moved: Mapping[str, str], *, dry_run: bool = False) -> Renaming:
+    """Gives ids new names in a config's task files, its baseline and its ledger."""
+    from navfit_core.run import renames  # a plain run needs none of it
+
+    return renames.rename_ids(config, moved, dry_run=dry_run)

@@ -87,17 +87,3 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
-
-
-def test_actionlint_accepts_the_workflow(write):
-    if not shutil.which("actionlint"):
-        pytest.skip("actionlint is not on the path")
-    (workflow,) = [
-        text
-        for _, title, text in examples(text_of(ROOT / "docs/gate.md"))
-        if title.endswith(".yml")
-    ]
-    done = subprocess.run(
-        ["actionlint", write("navfit.yml", workflow)], capture_output=True, text=True
-    )
-    assert (done.returncode, done.stdout) == (0, "")

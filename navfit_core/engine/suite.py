@@ -12,6 +12,7 @@ from navfit_core.base.secrets import Secrets
 from navfit_core.base.text import counted, listed
 from navfit_core.engine.batch import BatchResult
 from navfit_core.engine.collect import collect
+from navfit_core.engine.origins import Origins
 from navfit_core.engine.workers import Workers, outcomes
 from navfit_core.gate.bounds import check_bounds, spelt_gate
 from navfit_core.gate.cases import check_cases
@@ -38,7 +39,8 @@ def score_suite(
     keep_rows = keep_rows or (family.additions is not None and family.additions_read_tasks)
     secrets = Secrets.of(keys.router.options if keys.router else None)
     batches = _hidden(outcomes(plan, items, keep_rows, workers), secrets, family)
-    results, cases, notes = collect(batches, plan.name, plan.suite.origin)
+    origins = Origins()
+    results, cases, notes = collect(origins.noting(batches), plan.name, plan.suite.origin)
     figures = rubric.figures(results.measures)
     results = results.with_extremes(figures)
     figures = _without_idle_extremes(figures, results)
@@ -59,6 +61,7 @@ def score_suite(
         details=notes.details,
         tasks=results,
         view=family.view,
+        origin_of=origins,
     )
     with rubric.plugin.blamed(f"family {family.name!r}"):
         added = family.additions(suite, rubric.settings) if family.additions else Additions()

@@ -139,6 +139,12 @@ def entries_for(suite: SuiteReport, old: Ledger) -> Iterator[Entry]:
 
 
 def write_ledger(path: Path, ledger: Ledger) -> None:
+    text = ledger_text(path, ledger)
+    with atomic_write(path) as file:
+        file.write(text.encode())
+
+
+def ledger_text(path: Path, ledger: Ledger) -> str:
     """Changes only what must change, so that comments and the order of entries stay."""
     import tomlkit
 
@@ -159,8 +165,7 @@ def write_ledger(path: Path, ledger: Ledger) -> None:
     for _, entry in sorted(unwritten.items()):
         _update(table := tomlkit.table(), _fields(entry))
         parts.append(f"\n[[debt]]\n{table.as_string().rstrip()}")
-    with atomic_write(path) as file:
-        file.write("\n".join([*parts, ""]).encode())
+    return "\n".join([*parts, ""])
 
 
 def _closing_comments(table: Any) -> list[str]:

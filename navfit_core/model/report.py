@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 
+from navfit_core.base.errors import Origin
 from navfit_core.model.comparison import Comparison
 from navfit_core.model.gate import Check, Gate, Verdict
 from navfit_core.model.task_result import TaskResult
@@ -144,6 +145,10 @@ class SuiteReport:
     """The tasks of the baseline that it was compared with."""
     view: View = attrs.field(default=View(), eq=False, repr=False, metadata=_NOT_STORED)
     """The family's explanations and drawings."""
+    origin_of: Callable[[str | None, str], Origin | None] = attrs.field(
+        default=lambda case_id, task_id: None, eq=False, repr=False, metadata=_NOT_STORED
+    )
+    """`origin_of(case_id, task_id)` is where the task is written. A stored report does not say."""
 
     def earlier(self, task: TaskResult) -> TaskResult | None:
         """The task in the baseline.

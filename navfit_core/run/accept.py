@@ -67,7 +67,7 @@ def accept(project: Project, names: Sequence[str], workers: Workers) -> Acceptan
         for suite in scored
     ]
     renamed = {s.comparison.baseline: s.name for s in suites if s.comparison and len(s.tasks)}
-    with _locked(config.folder):
+    with locked(config.folder):
         # Read again: another `accept` may have written other suites meanwhile.
         stored = accepted_in(baseline_path, expected=True) if baseline_path.exists() else None
         replaced = {*renamed, *(suite.name for suite in scored)}
@@ -91,7 +91,7 @@ def _dropped(stored: dict[str, Accepted], project: Project) -> set[str]:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """The lock is kept out of the folder, where it would show in `git status`."""
     from filelock import FileLock
 

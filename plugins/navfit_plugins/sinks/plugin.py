@@ -5,6 +5,7 @@ import msgspec
 
 from navfit_core import Report, Sink, hookimpl
 from navfit_core.kit import History, atomic_write
+from navfit_plugins.sinks.annotations import annotations, annotations_error
 from navfit_plugins.sinks.history import terminal_history
 from navfit_plugins.sinks.html import html, html_error, html_history
 from navfit_plugins.sinks.junit import junit, junit_error
@@ -36,4 +37,5 @@ def navfit_sinks() -> Iterator[Sink]:
     yield Sink("markdown", markdown, needs_tasks=False, on_error=markdown_error)
     yield Sink("junit", junit, on_error=junit_error)
     yield Sink("html", html, on_error=html_error, history=html_history)
+    yield Sink("annotations", annotations, on_error=annotations_error)
     yield Sink("records", records, files=_RECORD_FILES)

@@ -1,23 +1,12 @@
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
 
+from tests.repository import commit, git
 from tests.rows import config, row
 
 BASELINE = "navfit-baseline.jsonl"
-
-
-def git(*arguments):
-    command = ["git", "-c", "user.name=a", "-c", "user.email=a@example.org", *arguments]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
-
-
-def commit(subject):
-    git("add", "-A")
-    git("commit", "-qm", subject)
-    return git("rev-parse", "HEAD")
 
 
 @pytest.fixture

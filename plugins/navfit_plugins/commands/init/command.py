@@ -54,13 +54,17 @@ expected_artifacts = ["src/client.py", "docs/*"]
     type=click.Choice(["highest_first", "lowest_first"]),
     help="Which way the results' scores run.",
 )
-@click.option("--force", is_flag=True, help="Replace navfit.toml.")
+@click.option(
+    "--ci", type=click.Choice(["github"]), help="Write a workflow that gates pull requests."
+)
+@click.option("--force", is_flag=True, help="Replace navfit.toml, or the workflow.")
 def command(
     files: Sequence[str],
     fields: Sequence[str],
     routers: Sequence[str],
     list_separator: str | None,
     score_order: str | None,
+    ci: str | None,
     force: bool,
 ) -> int:
     """Write a navfit.toml for FILES, or a small example.
@@ -71,7 +75,12 @@ def command(
     from navfit_plugins.commands.init.preview import described, first_trial
     from navfit_plugins.commands.init.questions import OPTIONAL
     from navfit_plugins.commands.init.suites import suites_of, toml_of
+    from navfit_plugins.commands.init.workflow import workflow_path, write_workflow
 
+    workflow = workflow_path(force) if ci else None
+    if workflow and _CONFIG.exists() and not (files or fields or routers):
+        click.echo("\n".join(map(printable, write_workflow(workflow, _CONFIG))))
+        return 0
     given = _pairs(fields, "--field", "NAME=SOURCE, such as task_id=sample_id", OPTIONAL)
     commands = _pairs(routers, "--router", "NAME=COMMAND, such as mine='./search {task_prompt}'")
     argvs = {name: _argv(name, text) for name, text in commands.items()}
@@ -95,6 +104,8 @@ def command(
     click.echo("\nIf that is right, run: navfit run")
     if len(rivals := [suite["name"] for suite in suites if suite["name"] != "cases"]) > 1:
         click.echo(printable(f"To compare two: navfit compare {shlex.join(rivals[:2])}"))
+    if workflow:
+        click.echo("\n".join(map(printable, write_workflow(workflow, _CONFIG))))
     return 0
 
 

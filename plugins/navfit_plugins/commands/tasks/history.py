@@ -41,12 +41,12 @@ class Commit:
 
 def history(folder: Path, since: date | None) -> Generator[tuple[Commit, list[str]], None, None]:
     """Newest first. Each line of descent has its own names, since a rename is on one only."""
-    facts = b"".join(_git(folder, "rev-parse", "--is-shallow-repository", "--show-prefix"))
+    facts = b"".join(git_fields(folder, "rev-parse", "--is-shallow-repository", "--show-prefix"))
     shallow, _, prefix = os.fsdecode(facts).removesuffix("\n").partition("\n")
     today = _files(folder, prefix)
     period = [f"--since={since}T00:00:00Z"] if since else []
     waiting: dict[str, Fates] = {}
-    with closing(_git(folder, *_LOG, *period, "HEAD", "--")) as log:
+    with closing(git_fields(folder, *_LOG, *period, "HEAD", "--")) as log:
         for commit in _commits(log, shallow == "true"):
             fates = waiting.pop(commit.id, {})
             kept = (path for status, _, path in commit.changes if status != "D")
@@ -61,9 +61,18 @@ def history(folder: Path, since: date | None) -> Generator[tuple[Commit, list[st
                     known.update({p: id_ for p, id_ in earlier.items() if not known.get(p)})
 
 
+def changes_back(folder: Path) -> Iterator[list[Change]]:
+    """What is staged, and then each commit's changes, newest first."""
+    # Git gives up on edited files in a large move, unless its limit is lifted.
+    staged = git_fields(folder, "diff-index", "--cached", *_CHANGES, "-l0", "HEAD", "--")
+    yield [_change(status.decode()[:1], staged) for status in staged]
+    log = git_fields(folder, *_LOG, "-l0", "--diff-filter=RD", "HEAD", "--")
+    yield from (commit.changes for commit in _commits(log, False))
+
+
 def _files(folder: Path, prefix: str) -> dict[str, str]:
     """The id of each file at HEAD, by its path from the repository's top."""
-    entries = (field.partition(b"\t") for field in _git(folder, "ls-tree", "-rz", "HEAD"))
+    entries = (field.partition(b"\t") for field in git_fields(folder, "ls-tree", "-rz", "HEAD"))
     names = [os.fsdecode(name) for about, _, name in entries if b" blob " in about]
     # A name that is not UTF-8 cannot be an id.
     return {prefix + n: n for n in names if n.encode(errors="replace").decode() == n}
@@ -78,7 +87,7 @@ def _step_back(fates: Fates, changes: list[Change], today: dict[str, str]) -> No
 
 
 def _diff(folder: Path, parent: str, commit: str) -> list[Change]:
-    fields = _git(folder, "diff-tree", "-r", *_CHANGES, parent, commit)
+    fields = git_fields(folder, "diff-tree", "-r", *_CHANGES, parent, commit)
     return [_change(status.decode()[:1], fields) for status in fields]
 
 
@@ -106,14 +115,14 @@ def _commits(fields: Iterator[bytes], shallow: bool) -> Iterator[Commit]:
         yield commit
 
 
-def _git(folder: Path, *arguments: str) -> Generator[bytes, None, None]:
+def git_fields(folder: Path, *arguments: str) -> Generator[bytes, None, None]:
     """The NUL-separated fields of git's output. A long history is read only as far as needed."""
     with tempfile.TemporaryFile() as errors:
         try:
             argv = ["git", "-C", str(folder), *arguments]
             git = subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=errors)
         except FileNotFoundError:
-            raise InputError("--from-git needs git; install it") from None
+            raise InputError("this needs git; install it") from None
         with git:
             assert git.stdout
             rest = b""
