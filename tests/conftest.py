@@ -1,3 +1,4 @@
+import compileall
 import json
 import os
 import subprocess
@@ -21,6 +22,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile navfit anew."""
+    for package in ("navfit", "navfit_core", "plugins"):
+        compileall.compile_dir(ROOT / package, quiet=1)
 
 
 class Result(NamedTuple):
