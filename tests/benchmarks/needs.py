@@ -1,7 +1,4 @@
-"""What passages cost: offsets beside ids, and locating excerpts beside reading the corpus.
-
-Run it alone with `python tests/benchmarks/needs.py [SHARE]`, where 0.1 is a tenth of the size.
-"""
+"""What passages cost: offsets beside ids, and locating excerpts beside reading the corpus."""
 
 import json
 import random
@@ -11,9 +8,9 @@ import time
 from itertools import accumulate
 from pathlib import Path
 
-from timing import Timing, interleaved, ratio
+from bench import NAVFIT
+from timing import Timing, interleaved, once, ratio
 
-NAVFIT = [sys.executable, "-m", "navfit_core"]
 CHUNK = 400
 
 
@@ -58,7 +55,7 @@ def offsets_against_ids(folder, count, rounds):
 
 def write_corpus(folder, megabytes, count):
     """Pages of words in Zipf's proportions. Gives excerpts, spaced anew, each with its place."""
-    rng, excerpts = random.Random(2), []
+    rng, taken = random.Random(2), []
     words = ["".join(rng.choices("etaoinshrdlucé", k=rng.randint(2, 9))) for _ in range(30_000)]
     weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
     pages = max(round(10 * megabytes), 1)
@@ -70,8 +67,8 @@ def write_corpus(folder, megabytes, count):
         for _ in range(count // pages):
             start = text.index(" ", rng.randrange(len(text) - 500)) + 1
             end = text.index(" ", start + rng.randint(60, 300))
-            excerpts.append((" ".join(text[start:end].split()), (f"{page}.md", start, end)))
-    return excerpts
+            taken.append((" ".join(text[start:end].split()), (f"{page}.md", start, end)))
+    return taken
 
 
 def locating_against_reading(folder, megabytes, count, rounds):
@@ -79,7 +76,7 @@ def locating_against_reading(folder, megabytes, count, rounds):
     from navfit_core.kit import Origin, Source
     from navfit_plugins.route.gold.corpus import read_corpus
 
-    excerpts = write_corpus(folder / "corpus", megabytes, count)
+    taken = write_corpus(folder / "corpus", megabytes, count)
     source = Source(family=None, settings=None, origin=Origin(str(folder / "navfit.toml")))
     locating, reading = [], []
     for _ in range(rounds + 1):
@@ -88,26 +85,30 @@ def locating_against_reading(folder, megabytes, count, rounds):
         reading.append(time.process_time() - start)
         del texts
         start = time.process_time()
-        found = read_corpus(folder / "corpus", source).locate(
-            [(text, None) for text, _ in excerpts]
-        )
+        found = read_corpus(folder / "corpus", source).locate([(text, None) for text, _ in taken])
         locating.append(time.process_time() - start)
-        if any(place not in places for (_, place), places in zip(excerpts, found, strict=True)):
+        if any(place not in places for (_, place), places in zip(taken, found, strict=True)):
             raise SystemExit("an excerpt was not found where it was taken from")
-    return Timing(locating[1:], 0, ""), Timing(reading[1:], 0, "")
+    return locating[1:], reading[1:]
 
 
-def needs(share=1.0, rounds=3):
-    """Each row: what was timed, its timing, what it is set against, that timing, and the ratio."""
-    tasks, excerpts, megabytes = round(100_000 * share), round(10_000 * share), 100 * share
-    with tempfile.TemporaryDirectory() as scratch:
-        own, other = offsets_against_ids(Path(scratch), tasks, rounds)
-        yield f"{tasks:,} tasks with offsets", own, "with ids", other, ratio(own, other)
-        own, other = locating_against_reading(Path(scratch), megabytes, excerpts, rounds)
-        what = f"locating {excerpts:,} excerpts in {megabytes:g} MB"
-        yield what, own, "reading it", other, ratio(own, other)
+def offsets(bench):
+    with tempfile.TemporaryDirectory(dir=bench.folder) as scratch:
+        ours, by_id = offsets_against_ids(Path(scratch), 100_000, bench.rounds)
+    times, shown = ratio(ours, by_id)
+    yield "100,000 tasks with offsets", ours, f"with ids {by_id}", shown, "≤ 2×", times <= 2
 
+
+def excerpts(bench):
+    with tempfile.TemporaryDirectory(dir=bench.folder) as scratch:
+        measured = json.loads(once([sys.executable, __file__, scratch, str(bench.rounds)])[2])
+    ours, reading = (Timing(seconds, 0, "") for seconds in measured)
+    times, shown = ratio(ours, reading)
+    work = "locating 10,000 excerpts in 100 MB"
+    yield work, ours, f"reading it {reading}", shown, "≤ 10×", times <= 10
+
+
+BENCHMARKS = (offsets, excerpts)
 
 if __name__ == "__main__":
-    for row in needs(*map(float, sys.argv[1:2])):
-        print(*row, sep=" | ")
+    print(json.dumps(locating_against_reading(Path(sys.argv[1]), 100, 10_000, int(sys.argv[2]))))

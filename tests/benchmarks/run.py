@@ -11,13 +11,13 @@ from pathlib import Path
 import choosing
 import growth
 import history
+import needs
 import speed
+import transcript_growth
 from bench import Bench
 
-BENCHMARKS = {
-    each.__name__: each
-    for each in (*speed.BENCHMARKS, *choosing.BENCHMARKS, *growth.BENCHMARKS, *history.BENCHMARKS)
-}
+MODULES = (speed, needs, choosing, history, growth, transcript_growth)
+BENCHMARKS = {each.__name__: each for module in MODULES for each in module.BENCHMARKS}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

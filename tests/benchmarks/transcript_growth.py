@@ -1,7 +1,4 @@
-"""How the CPU time of reading a log grows with its length, on shapes that strain the readers.
-
-Run `python tests/benchmarks/transcript_growth.py [SIZE]`. It exits 1 if a shape grows too fast.
-"""
+"""How the CPU time of reading a log grows with its length, on shapes that strain the readers."""
 
 import json
 import sys
@@ -9,10 +6,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from navfit_core import Harness
+from timing import duration, once
 
-MOST = 20
-"""For ten times the input. A quadratic step gives about 100."""
+SMALL = 1000
 
 
 def numbered(template, size):
@@ -90,6 +86,8 @@ SHAPES = {
 
 
 def seconds(rows, folder):
+    from navfit_core import Harness
+
     (folder / "t.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     (folder / "tasks.jsonl").write_text('{"task_id": "t", "expected_artifacts": ["z.py"]}')
     files = {"tasks": str(folder / "tasks.jsonl"), "packets": str(folder / "t.jsonl")}
@@ -98,16 +96,30 @@ def seconds(rows, folder):
     return time.process_time() - start
 
 
-def main(size=1000):
-    worst = 0
+def costs():
+    """Each shape's least CPU time in two tries, at a size and at ten times it."""
     with tempfile.TemporaryDirectory() as name:
-        seconds(shell("cat a.py"), Path(name))
-        for shape, make in SHAPES.items():
-            small, large = (seconds(make(each), Path(name)) for each in (size, 10 * size))
-            print(f"{shape:20} {small:6.3f} s {large:6.3f} s {large / small:5.1f}×", flush=True)
-            worst = max(worst, large / small)
-    return int(worst > MOST)
+        return {
+            shape: [min(seconds(make(n), Path(name)) for _ in "12") for n in (SMALL, 10 * SMALL)]
+            for shape, make in SHAPES.items()
+        }
 
+
+def transcripts(bench):
+    measured = json.loads(once([sys.executable, __file__])[2])
+    worst = max(measured, key=lambda shape: measured[shape][1] / measured[shape][0])
+    small, large = measured[worst]
+    yield (
+        f"a transcript of {10 * SMALL:,} parts; worst of {len(measured)} shapes: {worst}",
+        f"{duration(large)} CPU",
+        f"{SMALL:,} parts {duration(small)}",
+        f"{large / small:.1f}×",
+        "≤ 12×",
+        large <= 12 * small,
+    )
+
+
+BENCHMARKS = (transcripts,)
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    print(json.dumps(costs()))
