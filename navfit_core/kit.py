@@ -47,12 +47,13 @@ from navfit_core.model.history import History, Point, Trend
 from navfit_core.model.labelling import Labelling, Stake, Unknowns
 from navfit_core.model.records import Command, Follows, Router
 from navfit_core.model.renaming import Renaming
-from navfit_core.model.report import View
+from navfit_core.model.report import FIGURE_TABLES, View, figure_table
 from navfit_core.model.source import Live, Part, Rows, Source
 from navfit_core.model.trial import Case, Figure, Notes, Row
 
 __all__ = [
     "ABSENT",
+    "FIGURE_TABLES",
     "Additions",
     "Case",
     "Change",
@@ -99,6 +100,7 @@ __all__ = [
     "choices",
     "columns_of",
     "counted",
+    "figure_table",
     "file_digest",
     "git_state",
     "import_extra",

@@ -56,15 +56,26 @@ def outcome_of(plan: Plan, item: Batch | Part, keep_rows: bool) -> Outcome:
 def result_of(plan: Plan, item: Batch | Part, keep_rows: bool) -> BatchResult:
     batch, rubric = plan.read(item), plan.rubric
     _check_trials(batch, plan)
+    arranged = None
+    if plan.suite.keys.runs is not None:
+        from navfit_core.engine.studies.arrangement import arrange
+
+        arranged = arrange(batch, plan)
     judged = judge(batch, rubric)
-    if rubric.repeats:
+    if rubric.repeats or arranged:
         judged = fold(judged, plan.suite.keys.repeats or 0, rubric.timings, rubric.totals)
     measure_attempts(judged)
     case_id = batch.case.case_id if batch.case else None
     results, rows = _columns(judged, rubric, case_id), b""
+    if arranged and judged.calls:
+        repeats = arranged.repeats(judged, _columns(judged.calls, rubric, None))
+        results = attrs.evolve(results, repeats=repeats)
     with rubric.plugin.blamed(f"family {rubric.family.name!r}"):
         if keep_rows or batch.case:
             made = [make_row(judged, index, rubric, case_id) for index in range(len(results))]
+            if arranged:
+                for index, row in enumerate(made):
+                    row["repeat_rows"] = arranged.repeat_rows(judged, index, rubric)
             rows = encoder.encode_lines(made)
             results = attrs.evolve(
                 results,

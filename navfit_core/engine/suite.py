@@ -37,6 +37,12 @@ def score_suite(
     """The suite before the gate decides on it, and the files that were read besides its own."""
     rubric, keys, family = plan.rubric, plan.suite.keys, plan.rubric.family
     keep_rows = keep_rows or (family.additions is not None and family.additions_read_tasks)
+    study = None
+    if keys.has_studies:
+        from navfit_core.engine.studies.study import prepare
+
+        study = prepare(plan, items)
+        plan, items, keep_rows = study.plan, study.items, keep_rows or bool(keys.removal)
     secrets = Secrets.of(keys.router.options if keys.router else None)
     batches = _hidden(outcomes(plan, items, keep_rows, workers), secrets, family)
     origins = Origins()
@@ -72,12 +78,17 @@ def score_suite(
         warnings=[*warnings, *added.warnings],
         details=suite.details | dict(added.details),
     )
+    if study:
+        suite = study.added_to(suite, workers)
+        notes.inputs.update(study.inputs)
     suite = attrs.evolve(suite, gate=spelt_gate(suite, keys.gate, plan))
     checks = [
         *check_cases(cases, keys.required_negatives),
         *added.checks,
         *check_bounds(suite, added.bounds),
     ]
+    if study:
+        checks = study.with_checks(suite, checks)
     if suite.partial:
         suite, checks = for_a_part(suite, checks)
     return hide_in_summary(attrs.evolve(suite, checks=checks), secrets), notes.inputs

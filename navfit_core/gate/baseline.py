@@ -182,6 +182,11 @@ def _task_lines(suite: SuiteReport, family: Family) -> Iterator[tuple[tuple[str,
         }
         line |= {name: value for name, value in optional.items() if value}
         line["measures"] = {name: row[name] for name in measures if row.get(name) is not None}
+        if results.repeats and results.repeats.seeds:
+            line["repeat_rows"] = [
+                {name: each[name] for name in ("seed", *measures) if name in each}
+                for each in sorted(row["repeat_rows"], key=lambda each: each["seed"])
+            ]
         yield (row.get("case_id", ""), row["task_id"]), msgspec.json.encode(line)
 
 

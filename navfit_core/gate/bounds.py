@@ -144,6 +144,11 @@ def _at_worst(
     bound: FigureBound, figure: Figure | None, value: float, results: Results
 ) -> tuple[float, str]:
     """The figure if all that is not known were as bad as it can be, and what that is."""
+    if figure and (seeds := results.seeds_of(figure)):
+        each = {seed: _at_worst(bound, figure, value, own) for seed, own in seeds.items()}
+        extreme = max if bound.side == "max" else min
+        seed = extreme(each, key=lambda seed: each[seed][0])
+        return sum(at for at, _ in each.values()) / len(each), f"{each[seed][1]} in seed {seed}"
     required = results.sufficiency != EXEMPT
     if bound.figure == "latency_fail_count" and bound.side == "max":
         untimed = int((np.equal(results.latency, UNAVAILABLE) & required).sum())

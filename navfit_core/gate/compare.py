@@ -15,14 +15,14 @@ from navfit_core.model.comparison import Comparison, Difference
 from navfit_core.model.family import Family
 from navfit_core.model.report import SuiteReport
 from navfit_core.model.trial import Figure, Notes
+from navfit_core.plugins.config import BASELINE_NAME
 from navfit_core.results.columns import UNLABELLED, Floats, Indices, Results, results_of
 from navfit_core.results.findings import EXEMPT
 from navfit_core.results.summary import (
     PASS_RATE,
     by_task,
+    figure_value,
     is_censored,
-    value_of,
-    values_of,
     without_penalties,
 )
 
@@ -35,6 +35,24 @@ class _Paired:
     old_at: Indices
     new: Results
     new_at: Indices
+
+    def seeds(self, figure: Figure) -> "list[_Paired]":
+        was, now = self.old.seeds_of(figure), self.new.seeds_of(figure)
+        return [_Paired(was[s], self.old_at, now[s], self.new_at) for s in now if s in was]
+
+    def sample(self, figure: Figure) -> Sample | None:
+        """None where a side, or one of its seeds, has no value."""
+        was, now = self.columns(figure)
+        seeds = [seed.sample(figure) for seed in self.seeds(figure)]
+        if np.isnan(was).all() or np.isnan(now).all() or not all(seeds):
+            return None
+        measured = None
+        if figure.penalised_unless:
+            measured = (
+                without_penalties(figure, self.old, self.old_at),
+                without_penalties(figure, self.new, self.new_at),
+            )
+        return Sample(figure, was, now, measured, list(filter(None, seeds)))
 
     def columns(self, figure: Figure) -> tuple[Floats, Floats]:
         was, now = by_task(figure, self.old, self.old_at), by_task(figure, self.new, self.new_at)
@@ -133,10 +151,24 @@ def incomparable(before: SuiteReport, after: SuiteReport) -> Iterator[str]:
     if before.family != after.family:
         yield f"its family was {before.family} and is {after.family}"
         return
+    if len(before.tasks) and len(after.tasks) and _seeds(before) != _seeds(after):
+        yield f"its seeds were {_seeds_in_words(before)} and are {_seeds_in_words(after)}"
     was, now = before.scoring.settings, after.scoring.settings
     for name in sorted(was.keys() & now.keys()):
         for place, old, new in _differing_values(name, was[name], now[name]):
             yield f"the setting {place} was {old} and is {new}"
+
+
+def _seeds(suite: SuiteReport) -> list[str]:
+    repeats = results_of(suite).repeats
+    return list(repeats.by_seed) if repeats else []
+
+
+def _seeds_in_words(suite: SuiteReport) -> str:
+    files = suite.details.get("runs", {}).get("files")
+    if results_of(suite).accepted:
+        files = [BASELINE_NAME]
+    return (listed(_seeds(suite), 10) or "none") + (f" (in {listed(files, 3)})" if files else "")
 
 
 def _differing_values(place: str, was: Any, now: Any) -> Iterator[tuple[str, Any, Any]]:
@@ -177,7 +209,7 @@ def _difference(figure: Figure, paired: _Paired) -> Difference | None:
     values, censored = [], []
     for results, at in ((paired.old, paired.old_at), (paired.new, paired.new_at)):
         censored.append(is_censored(figure, results, at))
-        values.append(None if censored[-1] else value_of(figure, values_of(figure, results, at)))
+        values.append(None if censored[-1] else figure_value(figure, results, at))
     before, after = values
     if before is None and after is None and not any(censored):
         return None
@@ -229,17 +261,8 @@ def _tested(
     differences = {each.figure: each for each in _differences(figures, paired)}
     # Timings are tested apart, so that a bound on them never changes the other figures' test.
     for axis in ("sufficiency", "latency") if timings_paired else ("sufficiency",):
-        samples = []
-        for figure in (f for f in figures if f.axis == axis and f.name in differences):
-            was, now = paired.columns(figure)
-            if not (np.isnan(was).all() or np.isnan(now).all()):
-                measured = None
-                if figure.penalised_unless:
-                    measured = (
-                        without_penalties(figure, paired.old, paired.old_at),
-                        without_penalties(figure, paired.new, paired.new_at),
-                    )
-                samples.append(Sample(figure, was, now, measured))
+        chosen = [f for f in figures if f.axis == axis and f.name in differences]
+        samples = list(filter(None, map(paired.sample, chosen)))
         for sample, inference in zip(samples, infer(samples, units), strict=True):
             each = differences[sample.figure.name]
             outcome: Any = "no_clear_change"

@@ -20,7 +20,7 @@ from navfit_core.model.family import Family
 from navfit_core.model.report import SuiteReport
 from navfit_core.model.trial import Figure
 from navfit_core.results.columns import UNLABELLED, Flags, Floats, Indices, results_of
-from navfit_core.results.summary import PASS_RATE, by_task, is_censored, value_of, values_of
+from navfit_core.results.summary import PASS_RATE, by_task, figure_value, is_censored
 
 
 @attrs.frozen(eq=False)
@@ -47,7 +47,7 @@ class _Shared:
         kept, values = self.counted_in(figure), []
         for suite, at in zip(self.suites, self.at, strict=True):
             results = results_of(suite)
-            value = value_of(figure, values_of(figure, results, at[kept]))
+            value = figure_value(figure, results, at[kept])
             values.append(None if is_censored(figure, results, at[kept]) else value)
         return values
 

@@ -34,9 +34,13 @@ class Sample:
     after: Floats
     measured: tuple[Floats, Floats] | None = None
     """The same with infinity in place of each penalty, which the interval must not include."""
+    seeds: Sequence["Sample"] = ()
+    """Where the figure is the mean of several seeds', each one's sample. One draw serves all."""
 
     @property
     def changed(self) -> NDArray[np.bool_]:
+        if self.seeds:
+            return np.asarray(np.any([seed.changed for seed in self.seeds], axis=0))
         differs: NDArray[np.bool_] = self.before != self.after
         return differs & ~(np.isnan(self.before) & np.isnan(self.after))
 
@@ -152,6 +156,10 @@ def _chosen(values: Floats) -> Floats:
 
 def _swapped(sample: Sample, units: Indices, changed: Indices) -> Floats:
     """The difference under each pattern of swaps among the changed units."""
+    if sample.seeds:
+        return np.asarray(
+            np.mean([_swapped(seed, units, changed) for seed in sample.seeds], axis=0)
+        )
     if sample.figure.statistic not in ("mean", "sum"):
         return _swapped_ranks(sample, units, changed)
     (old, old_n), (new, new_n) = _totals(sample.before, units), _totals(sample.after, units)
@@ -187,15 +195,16 @@ def _swapped_ranks(sample: Sample, units: Indices, changed: Indices) -> Floats:
 
 
 def _interval(sample: Sample, blocks: Indices | None) -> tuple[float, float] | None:
-    figure, (before, after) = sample.figure, sample.measured or (sample.before, sample.after)
+    figure = sample.figure
+    sides = [each.measured or (each.before, each.after) for each in sample.seeds or [sample]]
     # A task that both runs missed is still drawn; one that the figure does not apply to is not.
-    kept = ~(np.isnan(before) & np.isnan(after)) | (figure.given is not None)
-    before, after = before[kept], after[kept]
-    units = np.arange(len(before)) if blocks is None else np.unique_inverse(blocks[kept])[1]
+    kept = ~np.isnan(sides).all(axis=(0, 1)) | (figure.given is not None)
+    sides = [(before[kept], after[kept]) for before, after in sides]
+    units = np.arange(kept.sum()) if blocks is None else np.unique_inverse(blocks[kept])[1]
     if figure.statistic in ("mean", "sum"):
-        drawn = _drawn_means(figure, before, after, units)
+        drawn = np.mean(_drawn_means(figure, sides, units), axis=0)
     else:
-        drawn = _drawn_ranks(figure, before, after, units)
+        drawn = np.mean([_drawn_ranks(figure, *each, units) for each in sides], axis=0)
     if not np.isfinite(drawn).all():
         return None
     low, high = np.quantile(drawn, [ALPHA / 2, 1 - ALPHA / 2]).tolist()
@@ -238,15 +247,20 @@ def _drawn_singly(values: Floats) -> Floats:
     return np.concatenate(parts)
 
 
-def _drawn_means(figure: Figure, before: Floats, after: Floats, units: Indices) -> Floats:
-    (old, old_n), (new, new_n) = _totals(before, units), _totals(after, units)
+def _drawn_means(
+    figure: Figure, sides: Sequence[tuple[Floats, Floats]], units: Indices
+) -> list[Floats]:
+    """Each seed's differences, from its values before and after."""
+    olds, old_ns = zip(*(_totals(before, units) for before, _ in sides), strict=True)
+    news, new_ns = zip(*(_totals(after, units) for _, after in sides), strict=True)
+    gains = [new - old for old, new in zip(olds, news, strict=True)]
     if figure.statistic == "sum":
-        return _drawn(new - old)[0]
-    if (old_n == new_n).all():
-        gain, count = _drawn(new - old, new_n)
-        return gain / count
-    new, new_n, old, old_n = _drawn(new, new_n, old, old_n)
-    return new / new_n - old / old_n
+        return _drawn(*gains)
+    if np.array_equal(old_ns, new_ns):
+        gain, count = np.reshape(_drawn(*gains, *new_ns), (2, -1, DRAWS))
+        return list(gain / count)
+    new, new_n, old, old_n = np.reshape(_drawn(*news, *new_ns, *olds, *old_ns), (4, -1, DRAWS))
+    return list(new / new_n - old / old_n)
 
 
 def _drawn_ranks(figure: Figure, before: Floats, after: Floats, units: Indices) -> Floats:

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 Summary = dict[str, Any]
 """Counts and figures, by name."""
 
+FIGURE_TABLES = "figure_tables"
+"""The key of a suite's `details` that holds each `figure_table` by its title."""
+
 _NOT_STORED = {"stored": False, "read": lambda value, _: None}
 
 
@@ -161,6 +164,23 @@ class SuiteReport:
     def debt(self) -> list[dict[str, Any]]:
         """An entry for each task that failed, and for each that was slow."""
         return [debt for task in self.tasks for debt in debts_of(task, self.view)]
+
+
+def figure_table(
+    columns: Sequence[str],
+    rows: Mapping[str, Sequence[str | None]],
+    *,
+    note: str = "",
+    hidden: Sequence[str] = (),
+) -> dict[str, Any]:
+    """Lays out some of the summary for people. Each cell is a key of the summary, or None.
+
+    The reports for people show these keys nowhere else, and leave out the `hidden` ones.
+    """
+    cells = {name: list(keys) for name, keys in rows.items()}
+    shown = {key for keys in cells.values() for key in keys}
+    others = [key for key in hidden if key not in shown]
+    return {"columns": list(columns), "rows": cells, "note": note, "hidden": others}
 
 
 def debts_of(row: Row, view: View) -> list[dict[str, Any]]:

@@ -95,7 +95,7 @@ class Source:
     labels: tuple[str, ...] = ()
     """Names that the suite groups by. One that is not a task's field belongs in its `meta`."""
     measured: tuple[str, ...] = ()
-    """Keys of a packet's `meta` that the suite names as metrics."""
+    """Keys of a packet's `meta` that the suite names: as metrics, or in `[suite.runs]`."""
     encoding: str | None = None
     limits: Limits = attrs.Factory(Limits)
     repeats: bool = False

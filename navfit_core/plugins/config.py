@@ -105,6 +105,27 @@ class Suite:
     retired: Ids = ()
     gate: Gate = Gate()
     sweep: dict[str, Any] = attrs.field(factory=dict, metadata={"read": _read_sweep})
+    # The studies read their own tables, so that a suite with none loads nothing of them.
+    runs: dict[str, Any] | None = None
+    removal: tuple[dict[str, Any], ...] = ()
+    trust: dict[str, Any] | None = None
+    declare: dict[str, Any] | None = None
+
+    @property
+    def has_studies(self) -> bool:
+        return bool(self.removal) or (self.runs, self.trust, self.declare) != (None, None, None)
+
+    @property
+    def repeat_keys(self) -> tuple[str, ...]:
+        """The keys of a packet's `meta` that tell its task's repeats apart."""
+        named = (self.runs.get(key) for key in ("order", "seed")) if self.runs else ()
+        return tuple(name for name in named if isinstance(name, str))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The labels to read from the tasks' files."""
+        edge = self.trust.get("edge") if self.trust else None
+        return tuple(name for name in (*self.labels, edge) if name and isinstance(name, str))
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -137,6 +158,8 @@ class SuiteConfig:
     added_metrics: tuple[str, ...] = ()
     """From the command line. Unlike `metrics`, they leave a loader's default ones in place."""
     subset: Subset | None = attrs.field(default=None, kw_only=True)
+    seeds: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    """Those that its packets have, once a study has read them."""
     held: dict[str, Rows] = attrs.Factory(dict)
     """Rows in memory, under the key whose files they stand for: `path`, `tasks` or `packets`."""
 

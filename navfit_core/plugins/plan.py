@@ -125,8 +125,11 @@ def make_plan(suite: SuiteConfig, config: Config, registry: Registry) -> Plan:
         task_rows=suite.held.get("tasks"),
         packet_rows=suite.held.get("packets"),
         fields=keys.fields,
-        labels=tuple(filter(None, keys.labels)),
-        measured=measured_keys([*(use.name for use in keys.metrics), *suite.added_metrics]),
+        labels=keys.columns,
+        measured=(
+            *measured_keys([*(use.name for use in keys.metrics), *suite.added_metrics]),
+            *keys.repeat_keys,
+        ),
         encoding=keys.encoding,
         limits=keys.limits,
         repeats=has_repeats(suite, family),

@@ -23,7 +23,7 @@ from navfit_core.plugins.own_numbers import is_own_number, own_number_scorer
 from navfit_core.plugins.registry import Offer, Plugin, Registry
 
 RESERVED = re.compile(
-    r"task_(id|digest|count)|case_id|findings|fails_run|pass_rate|repeat_timings"
+    r"task_(id|digest|count)|case_id|findings|fails_run|pass_rate|repeat_(timings|rows)"
     r"|(sufficiency|debt)_.*|latency_(status|.*_count)"
 )
 """The names that the core itself puts in a row or a summary."""
@@ -144,6 +144,8 @@ def read_settings(suite: SuiteConfig, family: Family, folder: Path) -> Any:
 
 
 def has_repeats(suite: SuiteConfig, family: Family) -> bool:
+    if suite.keys.repeats is None and suite.keys.runs is not None:
+        return True
     return family.repeats if suite.keys.repeats is None else bool(suite.keys.repeats)
 
 

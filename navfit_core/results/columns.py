@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain, repeat
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import attrs
 import msgspec
@@ -15,6 +15,9 @@ from navfit_core.model.report import SuiteReport
 from navfit_core.model.task_result import TaskKey, TaskResult
 from navfit_core.model.trial import Figure
 from navfit_core.results.spool import Spool
+
+if TYPE_CHECKING:
+    from navfit_core.results.repeats import Repeats
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -126,6 +129,8 @@ class Results(Sequence[TaskResult]):
     """NaN is unavailable."""
     labels: dict[str, Labels] = attrs.Factory(dict)
     calls: Calls | None = None
+    repeats: "Repeats | None" = None
+    """Under `[suite.runs]`. A stored run has them only if it has seeds."""
     identities: list[str] = attrs.Factory(list)
     findings: list[bytes] = attrs.Factory(list)
     """As `encode_findings` gives them."""
@@ -217,16 +222,24 @@ class Results(Sequence[TaskResult]):
             severity=self.severity[at],
             measures={name: column[at] for name, column in self.measures.items()},
             calls=calls,
+            repeats=self.repeats and self.repeats.only(at),
         )
 
-    def with_extremes(self, figures: Iterable[Figure]) -> "Results":
+    def seeds_of(self, figure: Figure) -> "dict[str, Results]":
+        """Each seed's own results, where the figure is the mean of theirs."""
+        if self.repeats is None or figure.measure not in self.repeats.results.measures:
+            return {}
+        return self.repeats.by_seed
+
+    def with_extremes(self, figures: Sequence[Figure]) -> "Results":
         """A task that has a measure and no extremes for it has nothing left open."""
         measures = dict(self.measures)
         for figure in figures:
             for name in filter(measures.__contains__, figure.extremes or ()):
                 plain = self.column(figure.measure)
                 measures[name] = np.where(np.isnan(measures[name]), plain, measures[name])
-        return attrs.evolve(self, measures=measures)
+        repeats = self.repeats and self.repeats.with_extremes(figures)
+        return attrs.evolve(self, measures=measures, repeats=repeats)
 
 
 def no_results() -> Results:
@@ -252,6 +265,7 @@ def joined(parts: Sequence[Results], rows: Spool | None) -> Results:
     case_ids: list[str | None] = []
     if any(part.case_ids for part in parts):
         case_ids = [case_id for part in parts for case_id, _ in part.keys()]  # noqa: SIM118
+    repeats = [part.repeats for part in parts if part.repeats]
     return Results(
         ids=list(chain.from_iterable(part.ids for part in parts)),
         case_ids=case_ids,
@@ -264,6 +278,7 @@ def joined(parts: Sequence[Results], rows: Spool | None) -> Results:
         measures={name: np.concatenate([part.column(name) for part in parts]) for name in names},
         labels={name: Labels.joined(p.labels[name] for p in parts) for name in parts[0].labels},
         calls=_joined_calls(parts),
+        repeats=repeats[0].joined(repeats) if repeats else None,
         identities=list(chain.from_iterable(part.identities for part in parts)),
         findings=list(chain.from_iterable(part.findings for part in parts)),
         rows=rows,

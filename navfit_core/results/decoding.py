@@ -36,6 +36,7 @@ class StoredRow(msgspec.Struct, kw_only=True, gc=False):
     repeat_count: int = 1
     repeat_pass_count: int | None = None
     repeat_timings: dict[str, list[float | None]] | None = None
+    repeat_rows: tuple[dict[str, Any], ...] = ()
     fails_run: bool = False
 
 
@@ -75,6 +76,8 @@ def decoded(
         }
         parts.append(_part(rows, columns, grouped))
         flags += [row.fails_run for row in rows]
+    if len({part.repeats and tuple(part.repeats.by_seed) for part in parts}) > 1:
+        raise ValueError("its tasks do not all have the same seeds")
     results = joined(parts, spool).with_extremes(figures)
     return attrs.evolve(
         results, accepted=accepted, fails_run=None if accepted else np.array(flags, bool)
@@ -104,9 +107,14 @@ def _part(rows: list[StoredRow], measures: dict[str, Any], labels: dict[str, Lab
             raise ValueError(
                 f"the findings of task {row.task_id!r} give the status {STATUSES[level]}"
             )
-    case_ids = [row.case_id for row in rows]
+    case_ids, ids = [row.case_id for row in rows], [row.task_id for row in rows]
+    repeats = None
+    if seeded := {at: row.repeat_rows for at, row in enumerate(rows) if _has_seeds(row)}:
+        from navfit_core.results.repeats import stored_repeats
+
+        repeats = stored_repeats(seeded, ids, measures)
     return Results(
-        ids=[row.task_id for row in rows],
+        ids=ids,
         case_ids=case_ids if any(case_ids) else [],
         sufficiency=sufficiency,
         latency=np.array([_LATENCY_LEVELS[row.latency_status] for row in rows], np.uint8),
@@ -117,9 +125,14 @@ def _part(rows: list[StoredRow], measures: dict[str, Any], labels: dict[str, Lab
         measures=measures,
         labels=labels,
         calls=_calls(rows),
+        repeats=repeats,
         identities=[row.task_digest for row in rows],
         findings=findings,
     )
+
+
+def _has_seeds(row: StoredRow) -> bool:
+    return bool(row.repeat_rows) and isinstance(row.repeat_rows[0].get("seed"), str)
 
 
 def _calls(rows: list[StoredRow]) -> Calls | None:

@@ -193,6 +193,8 @@ def _contradictions(suite: SuiteReport, digest: object) -> Iterator[str]:
     results = results_of(suite)
     for name, value in summarise(results, suite.scoring.figures).items():
         stored = suite.summary.get(name)
+        if name == "censored" and isinstance(stored, list):  # a study lists figures of its own
+            stored = [f.name for f in suite.scoring.figures if f.name in stored]
         numbers = isinstance(stored, int | float) and isinstance(value, int | float)
         filled = value is None and stored == 0  # as a family does for a count over no task
         if stored != value and not filled and not (numbers and math.isclose(stored or 0, value)):

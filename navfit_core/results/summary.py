@@ -35,7 +35,7 @@ def summarise(results: Results, figures: Sequence[Figure], at: Indices | None = 
         "latency_fail_count": slow,
         "latency_unavailable_count": latency[UNAVAILABLE] + latency[EXEMPT],
         "debt_candidate_count": sufficiency[FAIL] + slow,
-        **{figure.name: value_of(figure, values_of(figure, results, at)) for figure in figures},
+        **{figure.name: figure_value(figure, results, at) for figure in figures},
     }
     if penalised := [figure for figure in figures if figure.penalised_unless]:
         summary["censored"] = [each.name for each in penalised if is_censored(each, results, at)]
@@ -47,6 +47,16 @@ def summarise_groups(results: Results, figures: Sequence[Figure]) -> dict[str, d
         name: {value: summarise(results, figures, at) for value, at in labels.groups()}
         for name, labels in results.labels.items()
     }
+
+
+def figure_value(figure: Figure, results: Results, at: Indices | None = None) -> float | None:
+    """Where the suite has seeds, the mean of theirs. One seed without it leaves it unavailable."""
+    if not (seeds := results.seeds_of(figure)):
+        return value_of(figure, values_of(figure, results, at))
+    values = [figure_value(figure, seed, at) for seed in seeds.values()]
+    if None in values or len(set(values)) == 1:
+        return None if None in values else values[0]
+    return math.fsum(filter(None, values)) / len(values)
 
 
 def by_task(figure: Figure, results: Results, at: Indices | None = None) -> Floats:
@@ -81,6 +91,8 @@ def is_censored(figure: Figure, results: Results, at: Indices | None = None) -> 
     """Whether the figure depends on a penalty."""
     if not figure.penalised_unless:
         return False
+    if seeds := results.seeds_of(figure):
+        return any(is_censored(figure, seed, at) for seed in seeds.values())
     value = value_of(figure, without_penalties(figure, results, at))
     return value is not None and not math.isfinite(value)
 

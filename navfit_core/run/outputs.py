@@ -114,7 +114,8 @@ def _named_by_config(config: Config) -> Iterator[Path]:
         yield Path(config.origin.file)
     for suite in config.suites:
         keys = suite.keys
-        for pattern in (*keys.path, *keys.tasks, *keys.packets):
+        studied = _texts_in([[each.get("packets") for each in keys.removal], keys.trust])
+        for pattern in (*keys.path, *keys.tasks, *keys.packets, *studied):
             with suppress(InputError):
                 yield from expand([pattern], config.folder, suite.origin, "")
         # Any option may name a file: in a command line, or as `file.py:name` or `module:name`.

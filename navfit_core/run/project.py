@@ -78,7 +78,16 @@ class Project:
         return sinks
 
     def sink(self, use: Use, origin: Origin) -> Bound[Sink]:
-        offer = self.registry.find(Sink, use.name, None, origin)
+        """One that serves every family, or else one that a family offers, the config's first."""
+        registry = self.registry
+        used = (suite.keys.family for suite in self.config.suites)
+        scopes = [None, *used, *(plugin.family for plugin in registry.plugins)]
+        names: list[str] = []
+        for scope in dict.fromkeys(scopes):
+            names += [offer.record.name for offer in registry.offers(Sink, scope)]
+            if use.name in names:
+                break
+        offer = registry.find(Sink, use.name, scope, origin, list(dict.fromkeys(names)))
         return bind(offer, use.options, self.config.folder, origin)
 
     def run(

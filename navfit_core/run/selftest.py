@@ -40,6 +40,14 @@ def plant_all(plan: Plan, ledger: Ledger | None) -> list[Planting]:
     family, loaded = plan.rubric.family, Notes()
     # A family that reads its tasks together may ask for some by name, so all of them stay.
     whole = family.additions is not None and family.additions_read_tasks
+    whole = whole or bool(plan.suite.keys.removal)
+    defects = list(family.defects)
+    if plan.suite.keys.has_studies:
+        from navfit_core.engine.studies.defects import study_defects
+        from navfit_core.engine.studies.study import prepare
+
+        plan = prepare(plan, plan.load()).plan  # a defect must not change which seeds there are
+        defects += study_defects(plan)
     trials: list[Trial] = []
     for batch in map(plan.read, plan.load()):
         if batch.case:
@@ -59,7 +67,7 @@ def plant_all(plan: Plan, ledger: Ledger | None) -> list[Planting]:
     passing = {task["task_id"] for task in clean.tasks if task.passed or clean.scoring.judgements}
     targets = [t for t in sample if t.task.task_id in passing and t.packet is not None]
     plantings = []
-    for defect in family.defects if targets else ():
+    for defect in defects if targets else ():
         with plan.rubric.plugin.blamed(f"defect {defect.name!r}"):
             spoilt = {id(t): new for t in targets if (new := defect.spoil(t, sample)) is not None}
             remedy = defect.remedy(targets) if defect.remedy and spoilt else ""

@@ -19,4 +19,5 @@ def refuse_row_keys(source: Source, tasks: str) -> None:
     """Refuses the suite's keys that only files of rows can honour. `tasks` names the format."""
     for key in ("fields", "repeats"):
         if getattr(source, key):
-            raise source.origin.error(f"does not apply to {tasks}; remove it", key)
+            also = ", and any [suite.runs]" if key == "repeats" else ""
+            raise source.origin.error(f"does not apply to {tasks}; remove it{also}", key)

@@ -172,6 +172,10 @@ def _figures(suite: SuiteReport) -> Iterator[str]:
     yield f"Note: {_text(remark)}" if (remark := wording.remark(suite)) else ""
     if unknown:
         yield f"Unavailable: {listed(list(map(_code, unknown)), 10)}."
+    for (heads, *cells), note in wording.figure_tables(suite):
+        rows = [[_code(name), *values] for name, *values in cells]
+        yield _table(list(map(_text, heads)), rows, most=100)
+        yield _text(note)
     for label, group in suite.groups.items():
         if len(group) > 1:
             rows = [

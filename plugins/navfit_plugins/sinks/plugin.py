@@ -28,6 +28,13 @@ def json_history(history: History, *, path: Path) -> None:
         file.write(msgspec.json.encode(history.to_dict()) + b"\n")
 
 
+def sidecar(report: Report, *, path: Path = Path("navfit-out/sidecar.json")) -> None:
+    """What `[suite.declare]` says of each suite, with its seeds, commit and tasks' digest."""
+    from navfit_plugins.sinks.sidecar import write_sidecar
+
+    write_sidecar(report, path)
+
+
 @hookimpl
 def navfit_sinks() -> Iterator[Sink]:
     yield Sink("terminal", terminal, needs_tasks=False, history=terminal_history)
@@ -38,4 +45,5 @@ def navfit_sinks() -> Iterator[Sink]:
     yield Sink("junit", junit, on_error=junit_error)
     yield Sink("html", html, on_error=html_error, history=html_history)
     yield Sink("annotations", annotations, on_error=annotations_error)
+    yield Sink("sidecar", sidecar)
     yield Sink("records", records, files=_RECORD_FILES)

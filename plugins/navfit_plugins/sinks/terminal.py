@@ -56,6 +56,8 @@ def _suite(suite: SuiteReport, most: int, explain: str) -> Iterator[str]:
         yield from _counts(suite)
         yield from _comparison(suite) if suite.comparison else _figures(suite)
         yield from _extras(suite)
+        for rows, note in wording.figure_tables(suite):
+            yield from ["", *_wrapped(rows), *([f"  {_clipped(note)}"] if note else [])]
     if remark := wording.remark(suite):
         yield f"  {_clipped(remark, 4)}"
     for check in suite.checks:
@@ -143,6 +145,16 @@ def _narrowed(rows: list[list[str]]) -> list[str]:
     table = list(table_lines(rows))
     fits = max(map(len, table)) <= _width() or len(rows[0]) <= 3
     return table if fits else _narrowed([row[:-1] for row in rows])
+
+
+def _wrapped(rows: list[list[str]]) -> Iterator[str]:
+    """The table, with the columns that do not fit in another below it."""
+    count = len(rows[0])
+    while count > 2 and max(map(len, table_lines([row[:count] for row in rows]))) > _width():
+        count -= 1
+    yield from table_lines([row[:count] for row in rows])
+    if count < len(rows[0]):
+        yield from _wrapped([[row[0], *row[count:]] for row in rows])
 
 
 def _short(text: str) -> str:

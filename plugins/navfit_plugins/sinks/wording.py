@@ -7,6 +7,7 @@ import attrs
 
 from navfit_core import Report, SuiteReport
 from navfit_core.kit import (
+    FIGURE_TABLES,
     Change,
     Difference,
     Row,
@@ -72,15 +73,33 @@ def axes(suite: SuiteReport) -> list[str]:
 
 def figure_names(suite: SuiteReport) -> tuple[list[str], list[str]]:
     """The figures that have a value, and those that were asked for and are unavailable."""
-    names = [figure.name for figure in suite.scoring.figures]
+    tabled = _tabled(suite)
+    names = [figure.name for figure in suite.scoring.figures if figure.name not in tabled]
     known = [name for name in names if suite.summary.get(name) is not None]
     unsaid = {*known, *suite.view.unasked(suite)}
     return known, [name for name in names if name not in unsaid]
 
 
+def _tabled(suite: SuiteReport) -> set[str]:
+    tables = suite.details.get(FIGURE_TABLES, {}).values()
+    return {
+        key for table in tables for row in (*table["rows"].values(), table["hidden"]) for key in row
+    }
+
+
+def figure_tables(suite: SuiteReport) -> Iterator[tuple[list[list[str]], str]]:
+    """Each table that a study or a family laid out, headings first, with its note."""
+    for title, table in suite.details.get(FIGURE_TABLES, {}).items():
+        rows = [
+            [name, *("" if key is None else value_in(suite.summary, key) for key in keys)]
+            for name, keys in table["rows"].items()
+        ]
+        yield [[title, *table["columns"]], *rows], table["note"]
+
+
 def extra_names(suite: SuiteReport) -> list[str]:
     """The scalars that a family or a loader added to the summary."""
-    taken = _SHOWN_APART | {figure.name for figure in suite.scoring.figures}
+    taken = _SHOWN_APART | _tabled(suite) | {figure.name for figure in suite.scoring.figures}
     return [
         name
         for name, value in suite.summary.items()

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
+from pathlib import Path
 
-from navfit_core import Loader, Policy, Scorer, hookimpl
+from navfit_core import Loader, Policy, Report, Scorer, Sink, hookimpl
 from navfit_core.kit import Family, View
 from navfit_plugins.terrain.additions import additions
 from navfit_plugins.terrain.defects import DEFECTS
@@ -59,3 +60,15 @@ def navfit_scorers() -> Iterator[Scorer]:
 @hookimpl
 def navfit_policies() -> Iterator[Policy]:
     yield from POLICIES
+
+
+def npz(report: Report, *, path: Path = Path("navfit-out/npz")) -> None:
+    """Each terrain suite's measures as arrays, in a file for each seed."""
+    from navfit_plugins.terrain.arrays import write_arrays
+
+    write_arrays(report, path)
+
+
+@hookimpl
+def navfit_sinks() -> Iterator[Sink]:
+    yield Sink("npz", npz)
