@@ -68,7 +68,7 @@ def result_of(plan: Plan, item: Batch | Part, keep_rows: bool) -> BatchResult:
     case_id = batch.case.case_id if batch.case else None
     results, rows = _columns(judged, rubric, case_id), b""
     if arranged and judged.calls:
-        repeats = arranged.repeats(judged, _columns(judged.calls, rubric, None))
+        repeats = arranged.repeats(judged, _columns(judged.calls, rubric, None), rubric)
         results = attrs.evolve(results, repeats=repeats)
     with rubric.plugin.blamed(f"family {rubric.family.name!r}"):
         if keep_rows or batch.case:

@@ -227,9 +227,13 @@ class Results(Sequence[TaskResult]):
 
     def seeds_of(self, figure: Figure) -> "dict[str, Results]":
         """Each seed's own results, where the figure is the mean of theirs."""
-        if self.repeats is None or figure.measure not in self.repeats.results.measures:
+        repeats = self.repeats
+        if (
+            repeats is None
+            or figure.measure not in repeats.results.measures.keys() - repeats.totals
+        ):
             return {}
-        return self.repeats.by_seed
+        return repeats.by_seed
 
     def with_extremes(self, figures: Sequence[Figure]) -> "Results":
         """A task that has a measure and no extremes for it has nothing left open."""

@@ -23,6 +23,8 @@ class Repeats:
     attempted: Flags
     """The repeat has a packet."""
     seeds: Labels | None
+    totals: frozenset[str] = frozenset()
+    """The measures that add up over every repeat, of whichever seed."""
 
     @cached_property
     def tasks(self) -> Indices:
@@ -55,6 +57,9 @@ class Repeats:
                 / np.add.reduceat(1.0 - np.isnan(column), starts)
                 for name, column in each.measures.items()
             }
+        for name in self.totals & means.keys():
+            total = np.add.reduceat(np.nan_to_num(each.measures[name]), starts)
+            means[name] = np.where(np.isnan(means[name]), np.nan, total)
         folded = _brief(
             [each.ids[index] for index in starts.tolist()],
             np.maximum.reduceat(each.sufficiency, starts),
@@ -67,7 +72,8 @@ class Repeats:
         """Those of these tasks, which are in their order."""
         at = np.flatnonzero(np.isin(self.tasks, tasks))
         seeds = self.seeds and attrs.evolve(self.seeds, codes=self.seeds.codes[at])
-        return Repeats(
+        return attrs.evolve(
+            self,
             counts=self.counts[tasks],
             results=self.picked(at),
             attempted=self.attempted[at],
@@ -85,6 +91,7 @@ class Repeats:
             results=joined([part.results for part in parts], None),
             attempted=np.concatenate([part.attempted for part in parts]),
             seeds=Labels.joined(seeds) if seeds else None,
+            totals=parts[0].totals,
         )
 
 

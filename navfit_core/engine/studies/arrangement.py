@@ -59,7 +59,7 @@ class Arrangement:
     seeds: list[str] | None
     """Of each trial, where the suite has seeds."""
 
-    def repeats(self, judged: Judged, each: Results) -> Repeats:
+    def repeats(self, judged: Judged, each: Results, rubric: Rubric) -> Repeats:
         """`each` has the columns of the trials before they were folded."""
         assert judged.calls
         measures = {n: column for n, column in each.measures.items() if not np.isnan(column).all()}
@@ -68,10 +68,14 @@ class Arrangement:
             results=attrs.evolve(each, measures=measures, labels={}),
             attempted=np.array([trial.packet is not None for trial in judged.calls.trials], bool),
             seeds=None if self.seeds is None else Labels.of(self.seeds),
+            totals=rubric.totals,
         )
 
     def repeat_rows(self, judged: Judged, index: int, rubric: Rubric) -> list[Row]:
-        """Each repeat's verdict, with the numbers that it would have in a row of its own."""
+        """Each repeat's verdict, with the numbers that it would have in a row of its own.
+
+        Totals are left out, so that a stored run does not average them over its seeds either.
+        """
         assert judged.calls
         rows = []
         for at in judged.repeats[index]:
@@ -79,7 +83,8 @@ class Arrangement:
             row: Row = {
                 name: value
                 for name, value in whole.items()
-                if isinstance(value, int | float) and not RESERVED.fullmatch(name)
+                if isinstance(value, int | float)
+                and not (name in rubric.totals or RESERVED.fullmatch(name))
             }
             row["sufficiency_status"] = whole["sufficiency_status"]
             if judged.calls.trials[at].packet is None:

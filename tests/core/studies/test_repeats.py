@@ -50,6 +50,24 @@ def test_scores_of_2_6_4_and_3_and_none(write, navfit):
     assert result.status == 1
 
 
+def test_counts_over_every_repeat_are_not_averaged(write, navfit):
+    write("objects.txt", '1 10 0 0 0.2 0.2 1 0 "post"\n')
+    steps = [{"kind": "goto", "ids": [1]}]
+    write("tasks.jsonl", [{"task_id": "t", "objects": "objects.txt", "steps": steps}])
+    short = {"task_id": "t", "track": [[0, 0], [1, 0]]}
+    write("tracks.jsonl", [short | {"meta": {"seed": seed}} for seed in (1, 1, 2)])
+    write(
+        "navfit.toml",
+        '[[suite]]\nname = "s"\nfamily = "trajectory"\ntasks = "tasks.jsonl"\n'
+        f'packets = "tracks.jsonl"\nmetrics = ["misses"]\n{SEEDED}\n',
+    )
+    result = navfit("run", "--json", "--sink", "json=a.json")
+    names = [f"{prefix}far_miss_count" for prefix in ("", "pooled/", "seed/1/", "seed/2/")]
+    assert figures(result, *names) == [3, 3, 2, 1]
+    differences = navfit("compare", "a.json", "a.json", "--json").suite["comparison"]["differences"]
+    assert [d["before"] for d in differences if d["figure"] == "far_miss_count"] == [3]
+
+
 def test_cold_and_warm_times(run):
     times = {"a": (90, 10, 12), "b": (70, 20, 30)}
     result = run([row(t, wall_ms=ms) for t in times for ms in times[t]], "runs.cold = true")
@@ -154,6 +172,8 @@ def test_a_slice_is_bounded_on_the_mean_of_its_seeds(run):
     rows = [*[seeded("t", 1)] * 3, seeded("t", 2, "xa"), seeded("u", 1), seeded("u", 2)]
     result = run(rows, SEEDED, 'gate.slice = [{ where.task_id = "t", min.RR = 0.8 }]')
     assert result.status == 1 and "RR 0.7500 is below" in result.out
+    result = run(rows, SEEDED, 'gate.slice = [{ where.task_id = "v", min.RR = 0.8 }]')
+    assert result.status == 1 and "RR is unavailable" in result.out
 
 
 def test_a_null_packet_is_not_lost_among_the_seeds(run):
