@@ -203,6 +203,14 @@ def terrain(bench):
                 "≥ 2×" * bool(least),
                 times >= least,
             )
+        decoder = measured[name]["decoder"]
+        added, search = (
+            Timing([s / decoder["task_count"] for s in decoder[key]], 0, "")
+            for key in ("added_s", "search_s")
+        )
+        times, words = ratio(added, search)
+        work = f"decoder diagnostics, 512 × 512 {name}"
+        yield work, added, f"the optimum {search}", words, "≤ 2×", times <= 2
     large = Timing([measured["large"]["wall_s"]], measured["large"]["peak_mb"], "")
     yield "one 4096 × 4096 task, with HTML", large, "", "", "< 1 GB", large.peak_mb < 1000
 

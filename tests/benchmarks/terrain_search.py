@@ -1,4 +1,4 @@
-"""navfit's optimum search against SciPy's Dijkstra, and the memory of one very large task.
+"""The optimum search against SciPy's Dijkstra and the decoder's diagnostics, and one large task.
 
 Run by hand, on a quiet machine: python tests/benchmarks/terrain_search.py
 """
@@ -14,10 +14,12 @@ import time
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import zoom
+from scipy.ndimage import binary_dilation, zoom
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from navfit_plugins.terrain.decoder import CostsToGo, mask_values
+from navfit_plugins.terrain.grids import read_array
 from navfit_plugins.terrain.ground import Ground
 from navfit_plugins.terrain.model import Rules
 from navfit_plugins.terrain.search import Surveyor
@@ -93,7 +95,7 @@ def races(ground, rules, rng, task_count, rounds):
     reach = [(start, dijkstra(graph, indices=start)) for start, _ in cells[:3]]
     far = [(start, int(np.nan_to_num(costs, posinf=0).argmax())) for start, costs in reach]
     drawn, farthest = (race(ground, rules, graph, each, rounds) for each in (cells, far))
-    return drawn | {"farthest": farthest}
+    return drawn | {"farthest": farthest, "decoder": decoding(ground, rules, graph, cells, rounds)}
 
 
 def race(ground, rules, graph, cells, rounds):
@@ -119,6 +121,47 @@ def race(ground, rules, graph, cells, rounds):
                 raise AssertionError(f"from {start} to {goal}: navfit {cost}, SciPy {expected}")
     speedup = statistics.median(theirs) / statistics.median(ours)
     return {"task_count": len(cells), "navfit_s": ours, "scipy_s": theirs, "speedup": speedup}
+
+
+def decoding(ground, rules, graph, cells, rounds):
+    """Seconds that the search takes, and that all six diagnostics add, reading their files too.
+
+    Each field is SciPy's costs with noise, and each mask the optimal route, three cells wide.
+    """
+    side, rng = len(ground.blocked), np.random.default_rng(7)
+    surveyor, costs = Surveyor(ground), CostsToGo(ground)
+    searching, adding = [0.0] * (rounds + 1), [0.0] * (rounds + 1)
+    with tempfile.TemporaryDirectory() as folder:
+        for number, (first, last) in enumerate(cells):
+            start, goal = divmod(first, side), divmod(last, side)
+            true = dijkstra(graph.T, indices=last)
+            if not np.allclose(costs.to(goal, rules), true, rtol=1e-9):
+                raise AssertionError(f"the costs to {goal} are not SciPy's")
+            field = (true * rng.normal(1, 0.01, len(true))).astype(np.float32)
+            mask = np.zeros((side, side), bool)
+            mask[tuple(surveyor.optimum(start, goal, rules).cells.T)] = True
+            np.save(Path(folder, f"field{number}.npy"), field.reshape(side, side))
+            np.save(Path(folder, f"mask{number}.npy"), binary_dilation(mask, np.ones((3, 3))))
+        for turn in range(rounds + 1):  # the first compiles
+            surveyor, costs = Surveyor(ground), CostsToGo(ground)
+            for number, (first, last) in enumerate(cells):
+                start, goal = divmod(first, side), divmod(last, side)
+                began = time.perf_counter()
+                route = surveyor.optimum(start, goal, rules).cells
+                between = time.perf_counter()
+                mask, field = (
+                    read_array(Path(folder, f"{part}{number}.npy"), part, side * side)
+                    for part in ("mask", "field")
+                )
+                values = (
+                    *mask_values(mask, start, goal, route),
+                    *costs.field_values(field, goal, rules),
+                )
+                adding[turn] += time.perf_counter() - between
+                searching[turn] += between - began
+                if values[0] != 1 or None in values:
+                    raise AssertionError(f"from {start} to {goal}: {values}")
+    return {"task_count": len(cells), "search_s": searching[1:], "added_s": adding[1:]}
 
 
 def large_task(rng):

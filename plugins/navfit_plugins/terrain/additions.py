@@ -2,6 +2,8 @@
 
 from navfit_core import SuiteReport
 from navfit_core.kit import Additions
+from navfit_plugins.shared.bounds import bounds_over_gaps
+from navfit_plugins.terrain.decoder_figures import MEASURES, lacking
 from navfit_plugins.terrain.picture import MOST_PICTURES
 
 
@@ -13,6 +15,15 @@ def additions(suite: SuiteReport, _: object) -> Additions:
         all_passed[grid] = all_passed.get(grid, True) and task.passed
     pictures = suite.details["grids"]
     drawn = sorted(pictures, key=all_passed.__getitem__)[:MOST_PICTURES]
+    checks = [
+        check
+        for part, names in MEASURES.items()
+        for check in bounds_over_gaps(
+            suite, names, suite.summary.get(lacking(part)), "route", f"no usable {part}"
+        )
+    ]
     return Additions(
-        summary={"n_path_valid": 0}, details={"grids": {grid: pictures[grid] for grid in drawn}}
+        summary={"n_path_valid": 0},
+        checks=checks,
+        details={"grids": {grid: pictures[grid] for grid in drawn}},
     )

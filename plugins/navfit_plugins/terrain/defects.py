@@ -10,6 +10,7 @@ from navfit_core import Trial
 from navfit_core.kit import Defect
 from navfit_plugins.shared.defects import Trials, omit_packet, with_packet
 from navfit_plugins.terrain.cells import CellArray, Cells
+from navfit_plugins.terrain.decoder_figures import FIGURES
 from navfit_plugins.terrain.ground import Atlas
 from navfit_plugins.terrain.model import Audit
 
@@ -88,6 +89,12 @@ def _wrong_optimum(trial: Trial, _: Trials) -> Trial | None:
     return Trial(task, trial.packet, trial.origin)
 
 
+def _withhold_decoding(trial: Trial, _: Trials) -> Trial | None:
+    if all(trial.measures.get(figure.measure) is None for figure in FIGURES):
+        return None
+    return with_packet(trial, mask=None, field=None)
+
+
 def _bound(text: str) -> Callable[[Trials], str]:
     return lambda _: f"[suite.gate]\n{text}"
 
@@ -126,4 +133,5 @@ DEFECTS = (
         ["pass_rate"],
         lambda _: "reference_rtol = 1e-5",
     ),
+    Defect("withhold the mask and the field", _withhold_decoding, ["evidence_lost"]),
 )

@@ -9,6 +9,7 @@ from navfit_core import Finding, Trial
 from navfit_core.kit import Row, counted, listed
 from navfit_plugins.terrain.assess import Assessment
 from navfit_plugins.terrain.cells import cell_at, corners, shown_cell
+from navfit_plugins.terrain.decoder_figures import PROBLEMS
 from navfit_plugins.terrain.model import Audit, TerrainPacket
 from navfit_plugins.terrain.policies import shown_cost
 
@@ -45,6 +46,7 @@ def describe(trial: Trial, _: Mapping[str, Sequence[Finding]]) -> Row:
         "fault_cell": cell_at(route.cells, index or 0) if readable else None,
         "path_outline": corners(route.cells),
         "reference_outline": corners(best),
+        **({PROBLEMS: trial.measures[PROBLEMS]} if PROBLEMS in trial.measures else {}),
     }
 
 
@@ -74,6 +76,8 @@ def explain(row: Row) -> Iterator[tuple[str, str]]:
     names = ("path_cost", "optimal_cost", "claimed_cost", "reference_cost")
     if costs := [f"{name} {shown_cost(row[name])}" for name in names if row[name] is not None]:
         yield "costs", ", ".join(costs)
+    for part, problem in row.get(PROBLEMS, {}).items():
+        yield part, f"unavailable: {problem}"
 
 
 def _by_way_of(turns: list[list[int]]) -> str:

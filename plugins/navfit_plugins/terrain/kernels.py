@@ -13,11 +13,17 @@ ROW_STEPS = (-1, 0, 0, 1, -1, -1, 1, 1)
 COL_STEPS = (0, -1, 1, 0, -1, 1, -1, 1)
 """The eight moves, straight ones first."""
 NO_ROUTE, GAVE_UP = 0, -1
+BUCKET_GROUP = 256
+"""How many empty buckets `costs_to_go` skips at once."""
 
 Tariff = tuple[int, float, float, float, float]
 
 _ROOT_2 = math.sqrt(2)
 _CLOSED = -1
+_INDEX = 2**32 - 1
+"""A mask that shows numba that an index is not negative, which spares a test at each use."""
+_ROW_MAJOR = (4, 0, 5, 1, 2, 6, 3, 7)
+"""The moves, in the order of the cells that they lead to."""
 
 
 def _move_cost(tariff: Tariff, diagonal: bool, here: float, there: float) -> float:
@@ -182,3 +188,198 @@ def nearest(cells: Any, route: Any, out: Any) -> None:
                 best, closest = distance, other
             other += 1 + int((distance - best) / 1.4143)
         out[index] = best
+
+
+def _lowest_bit(byte: int) -> int:
+    bit = byte & -byte
+    return (bit & 0xF0 != 0) * 4 + (bit & 0xCC != 0) * 2 + (bit & 0xAA != 0)
+
+
+@Kernel
+def costs_to_go(
+    moves: Any,
+    heights: Any,
+    width: int,
+    tariff: Tariff,
+    goal: int,
+    span: float,
+    costs: Any,
+    after: Any,
+    before: Any,
+    busy: Any,
+) -> None:
+    """Every cell's least cost to the goal, in `costs`, which starts as infinity.
+
+    Cells wait in a ring of buckets, each `span` of cost wide. No move costs less than the cell
+    size, so with that span a bucket's cells need no order and there is no heap. With a wider one a
+    cell may have to wait again. No move may reach within two groups of a whole turn of the ring.
+
+    A bucket is a circular list through `after` and `before`, which have its head past the cells.
+    `after` starts as -1, for a cell in no list. `busy` is 0 for a group of empty buckets.
+    """
+    cells, last, per_cost = len(costs), len(after) - len(costs) - 1, 1 / span
+    for head in range(cells, len(after)):
+        after[head] = before[head] = head
+    costs[goal], waiting, turn = 0.0, 1, 0
+    after[cells] = before[cells] = goal
+    after[goal] = before[goal] = cells
+    while waiting:
+        head = (cells + (turn & last)) & _INDEX
+        cell = after[head] & _INDEX
+        if cell == head:
+            turn += 1
+            while turn % BUCKET_GROUP == 0 and not busy[(turn & last) // BUCKET_GROUP]:
+                turn += BUCKET_GROUP
+            if turn % BUCKET_GROUP == 0:
+                busy[(turn & last) // BUCKET_GROUP] = 0
+            continue
+        second = after[cell] & _INDEX
+        after[head], before[second], after[cell] = second, head, -1
+        waiting -= 1
+        so_far, there, legal = costs[cell], heights[cell], moves[cell]
+        # First a bit for each neighbour that may gain, with no branch for the predictor to lose.
+        straight, slanted, gaining = so_far + tariff[1], so_far + tariff[1] * _ROOT_2, 0
+        if tariff[0] in (ELEVATION, ABSOLUTE):
+            straight = so_far + _move_cost(tariff, False, there, there)
+            slanted = so_far + _move_cost(tariff, True, there, there)
+        for move in range(8):
+            near = (
+                cell + (ROW_STEPS[move] * width + COL_STEPS[move]) * (legal >> move & 1)
+            ) & _INDEX
+            gaining |= (costs[near] > (slanted if move > 3 else straight)) << move
+        while gaining:
+            move = _lowest_bit(gaining)
+            gaining &= gaining - 1
+            near = (cell + ROW_STEPS[move] * width + COL_STEPS[move]) & _INDEX
+            cost = so_far + _move_cost(tariff, move > 3, heights[near], there)
+            if cost < costs[near]:
+                costs[near] = cost
+                if after[near] < 0:
+                    waiting += 1
+                else:
+                    earlier, later = before[near] & _INDEX, after[near] & _INDEX
+                    after[earlier], before[later] = later, earlier
+                bucket = max(int(cost * per_cost), turn) & last & _INDEX
+                busy[bucket // BUCKET_GROUP] = 1
+                head = (cells + bucket) & _INDEX
+                tail = before[head] & _INDEX
+                after[near], before[near] = head, tail
+                after[tail] = before[head] = near
+
+
+@Kernel
+def compare_field(
+    moves: Any,
+    heights: Any,
+    width: int,
+    tariff: Tariff,
+    goal: int,
+    costs: Any,
+    field: Any,
+    lowest: Any,
+    chosen: Any,
+    cheapest: Any,
+    backed_up: Any,
+) -> tuple[int, int, float, float, int, int]:
+    """`field` against `costs`, over the cells that reach the goal, less the goal.
+
+    Returns their number; how many descend the right way; the sums of their Bellman residuals and
+    of their sizes; then the pairs of neighbours whose costs differ, and how many keep their order.
+
+    It takes one move at a time along a stretch of cells, in loops that the compiler vectorises.
+    The last four arrays have the length of a stretch, and hold what is known of each cell's
+    neighbours: the lowest value, the cost where that is, the lowest cost, and the best backup.
+    """
+    count, agreeing, residual, size, pairs, concordant = 0, 0, 0.0, 0.0, 0, 0
+    for begin in range(0, len(costs), len(lowest)):
+        end = min(begin + len(lowest), len(costs))
+        for at in range(len(lowest)):
+            lowest[at] = cheapest[at] = backed_up[at] = math.inf
+        for move in _ROW_MAJOR:
+            step, bit = ROW_STEPS[move] * width + COL_STEPS[move], 1 << move
+            first, last = max(begin, -step), min(end, len(costs) - step)
+            if first >= last:
+                continue
+            own, near, kept = slice(first, last), slice(first + step, last + step), first - begin
+            legal, cost, value, here = moves[own], costs[own], field[own], heights[own]
+            its_cost, its_value, there = costs[near], field[near], heights[near]
+            low, pick, cheap, best = lowest[kept:], chosen[kept:], cheapest[kept:], backed_up[kept:]
+            for at in range(len(legal)):
+                allowed, other, was = legal[at] & bit != 0, its_value[at], low[at]
+                lower, price, picked, least = (
+                    allowed & (other <= was),
+                    its_cost[at],
+                    pick[at],
+                    cheap[at],
+                )
+                low[at] = other if lower else was
+                pick[at] = price if lower else picked
+                cheap[at] = price if allowed & (price < least) else least
+            for at in range(len(legal)):
+                backup = _move_cost(tariff, move > 3, here[at], there[at]) + its_value[at]
+                was = best[at]
+                best[at] = backup if (legal[at] & bit != 0) & (backup < was) else was
+            for at in range(len(legal)):
+                # Each pair is counted from its dearer cell.
+                falls = (
+                    (legal[at] & bit != 0)
+                    & (cost[at] < math.inf)
+                    & (cost[at] - its_cost[at] > 0.001)
+                )
+                pairs += falls
+                concordant += falls & (value[at] > its_value[at])
+        for at in range(end - begin):
+            if costs[begin + at] < math.inf and begin + at != goal:
+                count += 1
+                agreeing += chosen[at] - cheapest[at] <= 1e-6 + 1e-7 * cheapest[at]
+                residual += abs(field[begin + at] - backed_up[at])
+                size += abs(field[begin + at])
+    return count, agreeing, residual, size, pairs, concordant
+
+
+@Kernel
+def fit_error(costs: Any, field: Any) -> float:
+    """The mean error of the least-squares line from `field` to the finite `costs`.
+
+    It is not finite where the field is not.
+    """
+    count, mean_cost, mean_value = 0, 0.0, 0.0
+    for cell in range(len(costs)):
+        if costs[cell] < math.inf:
+            count += 1
+            mean_cost += costs[cell]
+            mean_value += field[cell]
+    mean_cost, mean_value = mean_cost / count, mean_value / count
+    variance, covariance = 0.0, 0.0
+    for cell in range(len(costs)):
+        if costs[cell] < math.inf:
+            offset = field[cell] - mean_value
+            variance += offset * offset
+            covariance += offset * (costs[cell] - mean_cost)
+    if not variance < math.inf:
+        return math.nan
+    slope, error = covariance / variance if variance / count >= 1e-12 else 0.0, 0.0
+    for cell in range(len(costs)):
+        if costs[cell] < math.inf:
+            error += abs(slope * (field[cell] - mean_value) + mean_cost - costs[cell])
+    return error / count
+
+
+@Kernel
+def joins(unseen: Any, width: int, start: int, goal: int, stack: Any) -> bool:
+    """Whether the set cells join the two, 8-connected. It clears those that it reaches.
+
+    The grid has a border that is not set.
+    """
+    if not (unseen[start] and unseen[goal]):
+        return False
+    unseen[start], stack[0], size = 0, start, 1
+    while size and unseen[goal]:
+        size -= 1
+        cell = stack[size]
+        for move in range(8):
+            near = cell + ROW_STEPS[move] * width + COL_STEPS[move]
+            if unseen[near]:
+                unseen[near], stack[size] = 0, near
+                size += 1
+    return not unseen[goal]

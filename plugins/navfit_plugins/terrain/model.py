@@ -124,6 +124,10 @@ class TerrainPacket:
     error: Text = ""
     task_id: Id | None = None
     meta: dict[str, Any] = attrs.Factory(dict)
+    mask: Path | None = None
+    """For the metric `decoder`: the cells that the planner marked as its route."""
+    field: Path | None = None
+    """For the metric `decoder`: the planner's cost to the goal from each cell."""
 
     def __attrs_post_init__(self) -> None:
         if self.error and self.status == "ok":  # the status may only have been left out

@@ -13,7 +13,7 @@ from navfit_plugins.terrain.model import TerrainPacket, TerrainTask
 from navfit_plugins.terrain.movingai import is_movingai, movingai
 from navfit_plugins.terrain.passage import is_passage, passage
 from navfit_plugins.terrain.policies import GUARDS, POLICIES
-from navfit_plugins.terrain.scorers import SCORERS
+from navfit_plugins.terrain.scorers import DECODER, SCORERS
 from navfit_plugins.terrain.settings import TerrainSettings
 
 
@@ -55,6 +55,7 @@ def navfit_loaders() -> Iterator[Loader]:
 @hookimpl
 def navfit_scorers() -> Iterator[Scorer]:
     yield from SCORERS
+    yield DECODER
 
 
 @hookimpl

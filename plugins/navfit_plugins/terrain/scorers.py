@@ -5,6 +5,7 @@ from typing import Any
 from navfit_core import Batch, Scorer
 from navfit_core.kit import Figure
 from navfit_plugins.terrain.assess import Assessment, assessed, equal
+from navfit_plugins.terrain.decoder_figures import FIGURES, PROBLEMS
 from navfit_plugins.terrain.model import Audit
 
 PENALTY = 999_999
@@ -61,6 +62,14 @@ def wall_ms(batch: Batch) -> dict[str, Any]:
     return {"wall_ms": [trial.packet and trial.packet.wall_ms for trial in batch.trials]}
 
 
+def decoder(batch: Batch) -> dict[str, Any]:
+    """How well a learned planner's mask and cost-to-go field fit the route and the true costs."""
+    from navfit_plugins.terrain.decoder import diagnose
+
+    return diagnose(batch, batch.shared(_scored))
+
+
+DECODER = Scorer("decoder", decoder, figures=FIGURES, evidence=[PROBLEMS])
 REGRET_FIGURES = tuple(
     Figure(
         name,

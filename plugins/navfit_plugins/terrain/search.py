@@ -55,7 +55,7 @@ class Surveyor:
     def optimum(self, start: Cell, goal: Cell, rules: Rules, limit: int | None = None) -> Optimum:
         ground, costs, width = self.ground, self._costs, self.ground.shape[1]
         if rules.diagonal not in self._moves:
-            self._moves[rules.diagonal] = _legal_moves(ground.blocked, rules.diagonal)
+            self._moves[rules.diagonal] = legal_moves(ground.blocked, rules.diagonal)
         first, last = (row * width + col for row, col in (start, goal))
         count, least, greatest = kernels.search.run(
             len(costs) * _STEPS_PER_CELL,
@@ -109,7 +109,7 @@ class Surveyor:
         return max(steps * 10, len(self._costs))
 
 
-def _legal_moves(blocked: NDArray[np.bool_], diagonal: Diagonal) -> NDArray[np.uint8]:
+def legal_moves(blocked: NDArray[np.bool_], diagonal: Diagonal) -> NDArray[np.uint8]:
     """A byte for each cell, with a bit for each move out of it."""
     height, width = blocked.shape
     free = np.pad(~blocked, 1).view(np.uint8)
