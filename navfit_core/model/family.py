@@ -34,6 +34,8 @@ class Defect:
 
     `$name` in them stands for that figure of the unspoilt run.
     """
+    asked: Callable[[Trial], bool] = attrs.field(default=lambda trial: True, kw_only=True)
+    """For a defect of an opt-in feature: whether a trial uses it. With none, it is not listed."""
 
 
 @attrs.frozen

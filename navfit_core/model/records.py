@@ -31,6 +31,8 @@ class Loader:
     """Scorers that a suite gets where it names no `metrics` of its own."""
     scorers: Sequence[str] = attrs.field(default=(), kw_only=True)
     """Scorers that a suite always gets."""
+    policies: Sequence[str] = attrs.field(default=(), kw_only=True)
+    """In place of the family's, for a suite that names none."""
     compared: Sequence[str] = attrs.field(default=(), kw_only=True)
     """Options that change what a packet means, so that a baseline must have the same."""
     reads_memory: bool = attrs.field(default=False, kw_only=True)

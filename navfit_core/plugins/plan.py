@@ -154,7 +154,7 @@ def plan_for(suite: SuiteConfig, source: Source, registry: Registry, folder: Pat
     scorers = [*offer.record.scorers, *(() if keys.metrics else offer.record.default_metrics)]
     if not offer.record.judgements:  # which no packet is asked to pass
         scorers += usual_attempts(keys.repeats)
-    rubric = make_rubric(suite, registry, folder, scorers)
+    rubric = make_rubric(suite, registry, folder, scorers, offer.record.policies)
     return Plan(
         suite=suite, folder=folder, registry=registry, source=source, loader=loader, rubric=rubric
     )

@@ -154,6 +154,7 @@ def make_rubric(
     registry: Registry,
     folder: Path,
     loader_scorers: Sequence[str] = (),
+    loader_policies: Sequence[str] = (),
 ) -> Rubric:
     keys, origin = suite.keys, suite.origin
     offer = registry.find(Family, keys.family, keys.family, origin.at("family"))
@@ -182,7 +183,7 @@ def make_rubric(
     for bound in [*always, *named_scorers]:
         scorers.pop(bound.record.name, None)  # one that is named again takes the later place
         scorers[bound.record.name] = bound
-    named = map(Use, family.policies) if keys.policies is None else keys.policies
+    named = map(Use, loader_policies or family.policies) if keys.policies is None else keys.policies
     policies = [resolve(Policy, use, "policies") for use in named]
     for use in keys.extra_policies:
         _place(resolve(Policy, use, "extra_policies"), policies, family, origin)

@@ -69,7 +69,9 @@ def plant_all(plan: Plan, ledger: Ledger | None) -> list[Planting]:
     plantings = []
     for defect in defects if targets else ():
         with plan.rubric.plugin.blamed(f"defect {defect.name!r}"):
-            spoilt = {id(t): new for t in targets if (new := defect.spoil(t, sample)) is not None}
+            if not (asking := list(filter(defect.asked, targets))):
+                continue
+            spoilt = {id(t): new for t in asking if (new := defect.spoil(t, sample)) is not None}
             remedy = defect.remedy(targets) if defect.remedy and spoilt else ""
         if not spoilt:
             plantings.append(

@@ -6,6 +6,7 @@ import attrs
 
 from navfit_core import Trial
 from navfit_core.kit import Defect
+from navfit_plugins.activation.continuity import defects as continuity
 from navfit_plugins.activation.model import Abstention, Anchor, Pointer, State
 from navfit_plugins.activation.policies import gating
 from navfit_plugins.activation.scorers import may_hedge
@@ -119,7 +120,7 @@ def _counter_remedy(_: Trials) -> str:
     return 'metrics = ["o200k_base"]\n# and take "tokens" out of skip_gates'
 
 
-DEFECTS = (
+_OF_GOLD_AND_POISON = (
     Defect("always abstain", _always_abstain, ["status"]),
     Defect("drop the gold", _drop_gold, ["recall", "agent_choice"]),
     Defect("add poison", _add_poison, ["poison", "agent_choice"]),
@@ -144,5 +145,12 @@ DEFECTS = (
         ["hedged_count"],
         lambda _: '# take "hedges" out of skip_gates',
     ),
+)
+DEFECTS = (
+    *(
+        attrs.evolve(defect, asked=lambda trial: not trial.settings.continuity)
+        for defect in _OF_GOLD_AND_POISON
+    ),
+    *continuity.DEFECTS,
     Defect("omit the packet", omit_packet, ["blocked"]),
 )

@@ -1,6 +1,6 @@
 """The `activation` loader: fixtures, their packets, and the files that pin them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,24 +25,22 @@ Fixtures = Mapping[str, tuple[Fixture, Origin]]
 Places = Mapping[str, Origin]
 """Where a tree's manifest and binding were written."""
 
-_TABLE = dict[str, Filled]
+TABLE = dict[str, Filled]
 
 
 def activation(source: Source) -> Iterator[Batch]:
     """Fixtures, with packets as a folder of <case_id>.json or as one table by case id."""
-    if source.paths or not source.packets:
-        raise source.origin.error("give the fixtures as `tasks`, and their packets as `packets`")
-    refuse_row_keys(source, "activation fixtures")
+    check_sides(source)
     settings: ActivationSettings = source.settings
     notes = Notes()
     fixtures = _fixtures(source)
     _check_named_cases(fixtures, source)
     thresholds = settings.thresholds
     if isinstance(thresholds, Path):
-        thresholds = _file(thresholds, Thresholds, source)[0]
+        thresholds = read_file(thresholds, Thresholds, source)[0]
     assert isinstance(thresholds, Thresholds)
     corpora = _corpora(fixtures, thresholds, source, notes)
-    packets = _packets(fixtures, source, notes)
+    packets = read_packets(fixtures, source.packet, source, notes)
     notes.details["thresholds"] = thresholds.in_force()
     notes.settings["thresholds"] = thresholds.in_force()
     trials = []
@@ -54,20 +52,27 @@ def activation(source: Source) -> Iterator[Batch]:
     yield Batch(trials, notes=notes)
 
 
-def _file(path: Path | None, kind: Any, source: Source) -> tuple[Any, Origin]:
+def check_sides(source: Source) -> None:
+    if source.paths or not source.packets:
+        raise source.origin.error("give the fixtures as `tasks`, and their packets as `packets`")
+    refuse_row_keys(source, "activation fixtures")
+
+
+def read_file(path: Path | None, kind: Any, source: Source) -> tuple[Any, Origin]:
     if path is None:
         return None, source.origin
     document, origin = read_document(path, source)
     return structure(document, kind, origin), origin
 
 
-def _fixtures(source: Source) -> Fixtures:
-    fixtures: dict[str, tuple[Fixture, Origin]] = {}
+def read_cases(source: Source, kind: type[Any]) -> dict[str, tuple[Any, Origin]]:
+    """The suite's `tasks` by case id, each as a `kind`."""
+    fixtures: dict[str, tuple[Any, Origin]] = {}
     faults = Faults()
     for path in source.tasks:
         for row, origin in read_records(path, source):
             with faults.gather():
-                fixture = structure(row, Fixture, origin)
+                fixture = structure(row, kind, origin)
                 if earlier := fixtures.get(fixture.task_id):
                     message = f"{fixture.task_id!r} is also the id of {earlier[1]}; rename one"
                     raise origin.error(message, "case_id")
@@ -75,6 +80,11 @@ def _fixtures(source: Source) -> Fixtures:
     faults.check()
     if not fixtures:
         raise Origin(str(source.tasks[0])).error("has no fixture; add one")
+    return fixtures
+
+
+def _fixtures(source: Source) -> Fixtures:
+    fixtures, faults = read_cases(source, Fixture), Faults()
     for fixture, origin in fixtures.values():
         shadowed = fixture.pairs_with
         if shadowed and (shadowed not in fixtures or shadowed == fixture.task_id):
@@ -100,7 +110,7 @@ def _check_named_cases(fixtures: Fixtures, source: Source) -> None:
 def _trees(source: Source) -> list[tuple[Tree, Places]]:
     settings: ActivationSettings = source.settings
     if settings.trees:
-        trees, origin = _file(settings.trees, list[Tree], source)
+        trees, origin = read_file(settings.trees, list[Tree], source)
         counts = [tree.distractor_count for tree in trees]
         for index, count in enumerate(counts):
             if count in counts[:index]:
@@ -109,9 +119,9 @@ def _trees(source: Source) -> list[tuple[Tree, Places]]:
             (tree, {part: origin.at(index, part) for part in ("manifest", "binding")})
             for index, tree in enumerate(trees)
         ]
-    manifest, manifest_origin = _file(settings.manifest, Manifest, source)
-    binding, binding_origin = _file(settings.binding, Binding, source)
-    parents = _file(settings.unit_parents, _TABLE, source)[0]
+    manifest, manifest_origin = read_file(settings.manifest, Manifest, source)
+    binding, binding_origin = read_file(settings.binding, Binding, source)
+    parents = read_file(settings.unit_parents, TABLE, source)[0]
     tree = Tree(manifest=manifest, binding=binding, unit_parents=parents)
     return [(tree, {"manifest": manifest_origin, "binding": binding_origin})]
 
@@ -133,8 +143,8 @@ def _corpora(
     ]:
         raise InputError(*voids)
     by_count = {tree.distractor_count: tree for tree, _ in trees}
-    kinds = _file(settings.kinds, _TABLE, source)[0] or {}
-    plain = _file(settings.key_to_ref, _TABLE, source)[0] or {}
+    kinds = read_file(settings.kinds, TABLE, source)[0] or {}
+    plain = read_file(settings.key_to_ref, TABLE, source)[0] or {}
     corpora: dict[int, Corpus] = {}
     unbound: set[str] = set()
     pinned = True
@@ -161,7 +171,9 @@ def _corpora(
     return corpora
 
 
-def _packets(fixtures: Fixtures, source: Source, notes: Notes) -> dict[str, Any]:
+def read_packets(
+    fixtures: Collection[str], read: Callable[[Any, Origin], Any], source: Source, notes: Notes
+) -> dict[str, Any]:
     packets: dict[str, Any] = {}
     origins: dict[str, Origin] = {}
     faults = Faults()
@@ -174,13 +186,13 @@ def _packets(fixtures: Fixtures, source: Source, notes: Notes) -> dict[str, Any]
                     raise origin.error(f"the packet {case_id!r} is for no fixture; {remedy}")
                 if (first := origins.setdefault(case_id, origin)) is not origin:
                     raise origin.error(f"a second packet for {case_id!r}, after {first}; keep one")
-                packets[case_id] = None if data is None else source.packet(data, origin)
+                packets[case_id] = None if data is None else read(data, origin)
     faults.check()
     return packets
 
 
 def _packet_records(
-    fixtures: Fixtures, source: Source, notes: Notes
+    fixtures: Collection[str], source: Source, notes: Notes
 ) -> Iterator[tuple[Any, Any, Origin]]:
     one_each = any(path.stem in fixtures for path in source.packets if not path.is_dir())
     for path in source.packets:

@@ -2,13 +2,10 @@ from collections.abc import Iterator
 
 from navfit_core import Loader, Policy, Scorer, hookimpl
 from navfit_core.kit import Family, View
-from navfit_plugins.activation.additions import additions
+from navfit_plugins.activation import studies
 from navfit_plugins.activation.defects import DEFECTS
-from navfit_plugins.activation.describe import describe, explain, hint
-from navfit_plugins.activation.drawing import overview
 from navfit_plugins.activation.loader import activation
 from navfit_plugins.activation.model import ActivationPacket, ActivationTask
-from navfit_plugins.activation.pinning import fixture_row
 from navfit_plugins.activation.policies import GUARDS, POLICIES, without_packet
 from navfit_plugins.activation.scorers import SCORER
 from navfit_plugins.activation.settings import ActivationSettings
@@ -22,22 +19,22 @@ def navfit_families() -> Iterator[Family]:
         task=ActivationTask,
         packet=ActivationPacket,
         settings=ActivationSettings,
-        loaders=("cases", "activation"),
+        loaders=("cases", "continuity", "activation"),
         scorers=[SCORER.name],
         policies=[policy.name for policy in POLICIES],
         guards=GUARDS,
         without_packet=without_packet,
         needs_every_packet=True,
-        describe=describe,
-        identity=lambda trial: fixture_row(trial.task),
+        describe=studies.describe,
+        identity=studies.identity,
         asks=lambda row: row.get("asked", {}),
-        additions=additions,
+        additions=studies.additions,
         defects=DEFECTS,
         view=View(
             debt_fields={"sufficiency": ("reasons", "gold_missing", "poison_found")},
-            explain=explain,
-            hint=hint,
-            overview=overview,
+            explain=studies.explain,
+            hint=studies.hint,
+            overview=studies.overview,
         ),
     )
 
@@ -45,6 +42,12 @@ def navfit_families() -> Iterator[Family]:
 @hookimpl
 def navfit_loaders() -> Iterator[Loader]:
     yield Loader("activation", activation)
+    yield Loader(
+        "continuity",
+        studies.continuity_cases,
+        recognises=lambda source: source.settings.continuity,
+        policies=["continuity"],
+    )
 
 
 @hookimpl
@@ -56,3 +59,4 @@ def navfit_scorers() -> Iterator[Scorer]:
 @hookimpl
 def navfit_policies() -> Iterator[Policy]:
     yield from POLICIES
+    yield Policy("continuity", studies.continuity)

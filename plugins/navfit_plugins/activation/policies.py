@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import wraps
 
-from navfit_core import Finding, Policy, Trial
+from navfit_core import Finding, InputError, Policy, Trial
 from navfit_core.kit import listed, shown_number
 from navfit_plugins.activation.reading import Reading, page_of
 from navfit_plugins.activation.tokens import TOKENS
@@ -194,6 +194,8 @@ def findings_of(reading: Reading, trial: Trial) -> list[Finding]:
 
 
 def gating(trial: Trial) -> Reading:
+    if trial.settings.continuity:
+        raise InputError("a continuity suite has no gold or poison; its policy is `continuity`")
     reading: Reading = trial.measures["readings"][trial.settings.gate_column]
     return reading
 
@@ -208,7 +210,7 @@ def _policy(rule: Rule) -> Policy:
 
 def amended_verdict(trial: Trial) -> list[Finding]:
     """The verdict of the amendments agent_choice and invalid_twin, where one gates."""
-    return list(_instead(gating(trial), trial))
+    return [] if trial.settings.continuity else list(_instead(gating(trial), trial))
 
 
 def without_packet(trial: Trial) -> Finding:

@@ -29,6 +29,10 @@ MEASURES: dict[str, Callable[[Reading], float | None]] = {
 def activation(batch: Batch) -> dict[str, list[Any]]:
     """Gold, poison, precision, hedges and size of each packet."""
     settings: ActivationSettings = batch.settings
+    if settings.continuity:
+        from navfit_plugins.activation.continuity.reading import score
+
+        return score(batch)
     readings = [_readings(trial, settings) for trial in batch.trials]
     gating = [each.get(settings.gate_column) for each in readings]
     columns: dict[str, list[Any]] = {
@@ -71,7 +75,7 @@ def _readings(trial: Trial, settings: ActivationSettings) -> Mapping[str, Readin
 SCORER = Scorer(
     "activation",
     activation,
-    evidence=["readings", "possible_hedges"],
+    evidence=["readings", "possible_hedges", "continuity"],
     figures=[
         Figure("recall", "recall", share=True),
         Figure("precision", "precision", share=True, given="delivers"),
@@ -82,6 +86,9 @@ SCORER = Scorer(
         Figure("poison_total", "poison_total", "sum", better="neither"),
         Figure("false_activation_count", "false_activation", "sum", better="lower"),
         Figure("hedged_count", "hedged", "sum", better="lower"),
+        Figure("referent_hits", "referent_hits", "sum"),
+        Figure("referent_total", "referent_total", "sum", better="neither"),
+        Figure("stray_pages", "stray_pages", "sum", better="lower"),
         Figure("max_packet_chars", "packet_chars", "max", better="neither", of_packet=True),
         *(
             Figure(

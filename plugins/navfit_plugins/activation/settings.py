@@ -70,6 +70,7 @@ class ActivationSettings:
     skip_gates: tuple[Literal["tokens", "hedges", "latency", "padding"], ...] = attrs.field(
         default=(), metadata={"compared": False}
     )
+    continuity: bool = attrs.field(default=False, metadata={"compared": False})
 
     def __attrs_post_init__(self) -> None:
         if RAW in self.amendments:

@@ -24,6 +24,12 @@ def _of_observation(name: str, spoiler: Spoiler, *kinds: str) -> Defect:
     return Defect(name, spoil, kinds)
 
 
+def _opt_in(name: str, spoiler: Spoiler, kind: str) -> Defect:
+    """For a key that few cases have."""
+    defect = _of_observation(name, spoiler, kind)
+    return attrs.evolve(defect, asked=lambda trial: defect.spoil(trial, ()) is not None)
+
+
 def _of_tests(name: str, count: str, kind: str) -> Defect:
     def spoil(trial: Trial, _: Trials) -> Trial | None:
         if (tests := trial.packet.tests) is None:
@@ -139,13 +145,11 @@ DEFECTS = (
         lambda reading: _measuring(reading, requests=reading.budgets["maxRequests"] + 1),
         "requests",
     ),
-    _of_observation(
-        "show a namesake", lambda reading: _with_source_id(reading, "\ufffd"), "recall"
-    ),
-    _of_observation(
+    _opt_in("show a namesake", lambda reading: _with_source_id(reading, "\ufffd"), "recall"),
+    _opt_in(
         "withhold the source ids", lambda reading: _with_source_id(reading, None), "no_sourceId"
     ),
-    _of_observation("return too few rows", _too_few, "resultCount"),
+    _opt_in("return too few rows", _too_few, "resultCount"),
     _of_observation("run slow", _slow, "latencyMs"),
     _of_observation("blank the map", _blank_map, "usefulLabels"),
     _of_observation("crowd the map", _crowd_map, "overlaps"),

@@ -10,7 +10,7 @@ from navfit_core import Trial
 from navfit_core.kit import Defect
 from navfit_plugins.shared.defects import Trials, omit_packet, with_packet
 from navfit_plugins.terrain.cells import CellArray, Cells
-from navfit_plugins.terrain.decoder_figures import FIGURES
+from navfit_plugins.terrain.decoder_figures import FIGURES, PROBLEMS
 from navfit_plugins.terrain.ground import Atlas
 from navfit_plugins.terrain.model import Audit
 
@@ -133,5 +133,10 @@ DEFECTS = (
         ["pass_rate"],
         lambda _: "reference_rtol = 1e-5",
     ),
-    Defect("withhold the mask and the field", _withhold_decoding, ["evidence_lost"]),
+    Defect(
+        "withhold the mask and the field",
+        _withhold_decoding,
+        ["evidence_lost"],
+        asked=lambda trial: PROBLEMS in trial.measures,
+    ),
 )

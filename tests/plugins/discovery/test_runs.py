@@ -19,7 +19,7 @@ def test_the_example_passes_and_catches_every_defect(navfit):
     assert navfit("run").status == 0
     plantings = navfit("selftest", "--json").json
     caught = {each["defect"] for each in plantings if each["outcome"] == "caught"}
-    assert {each["outcome"] for each in plantings} == {"caught", "not_applicable"}
+    assert caught == {each["defect"] for each in plantings}
     assert len(caught) == 14
 
 

@@ -24,9 +24,9 @@ def test_the_example_passes_and_plants_every_kind(navfit, example):
 @pytest.mark.parametrize(
     ("keys", "status", "outcomes"),
     [
-        ('packets = "depot_routes.jsonl"', 0, {"caught": 9, "not_applicable": 2}),
-        ('packets = "xy.jsonl"\norder = "xy"', 0, {"caught": 9, "not_applicable": 2}),
-        ("", 0, {"caught": 1, "not_applicable": 10}),
+        ('packets = "depot_routes.jsonl"', 0, {"caught": 9, "not_applicable": 1}),
+        ('packets = "xy.jsonl"\norder = "xy"', 0, {"caught": 9, "not_applicable": 1}),
+        ("", 0, {"caught": 1, "not_applicable": 9}),
         ('packets = "depot_routes.jsonl"\nmax_regret = 9', 0, {"caught": 9}),
     ],
 )

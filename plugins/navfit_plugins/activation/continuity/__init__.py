@@ -1,0 +1,1 @@
+"""`continuity = true`: the first packet of a new conversation, after earlier work."""
