@@ -85,11 +85,10 @@ def _check_slice(part: Slice, suite: SuiteReport) -> Iterator[Check]:
     inside = np.ones(len(results), bool)
     remedy = ""
     for label, value in part.where.items():
-        labels = results.labels[label]
-        if value in labels.values:
-            inside &= labels.codes == labels.values.index(value)
-        else:
-            inside[:], remedy = False, f"; for {label}, {choices(value, labels.values)}"
+        groups = dict(results.labels[label].groups())
+        inside &= np.isin(np.arange(len(results)), groups.get(value, ()))
+        if value not in groups:
+            remedy = f"; for {label}, {choices(value, groups)}"
     results = results.only(np.flatnonzero(inside))
     sliced = attrs.evolve(suite, summary=summarise(results, suite.scoring.figures))
     for bound in _written(part):

@@ -3,6 +3,7 @@
 import pytest
 
 from navfit import InputError, evaluate
+from tests.rows import config, row
 
 COST = {"metrics": ["meta.cost"], "lower_is_better": ["meta.cost"]}
 
@@ -96,3 +97,10 @@ def test_a_slice_has_every_label_that_it_names_and_needs_a_task(where, passed, w
 def test_what_could_bound_nothing_is_refused(costs, keys, words):
     with pytest.raises(InputError, match=words):
         evaluate(rows(*costs), **keys)
+
+
+def test_a_task_with_a_list_of_labels_is_in_the_slice_of_each(write, navfit):
+    tagged = row("u", selected="x", task={"meta": {"tags": ["auth", "billing"]}})
+    write("rows.jsonl", [row("t", task={"meta": {"tags": "auth"}}), tagged])
+    write("navfit.toml", config('gate.slice = [{ where.tags = "auth", min.RR = 1 }]'))
+    assert "RR 0.5000 is below" in navfit("run").out
