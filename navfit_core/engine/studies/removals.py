@@ -48,7 +48,7 @@ def note_packet(packets: Packets, trial: Trial, timings: frozenset[str]) -> None
     def answer(value: Any) -> Any:
         if isinstance(value, dict):
             return {
-                key: answer(item)
+                key: answer(item) if item and isinstance(item, dict | list) else item
                 for key, item in value.items()
                 if key not in _ASIDE and key not in timings and not key.endswith("_ms")
             }
@@ -189,6 +189,8 @@ def _check(number: int, each: Removed) -> Check:
     message = f"removing {removal.name} {words}"
     if problems:
         message = f"without {removal.name}, {'; '.join(problems)}"
+    elif each.plan.loader.record.judgements and not (removal.must_fail or removal.must_pass):
+        return Check(f"removal:{removal.name}", None, message)  # or a measured suite would pass
     return Check(f"removal:{removal.name}", not problems, message)
 
 

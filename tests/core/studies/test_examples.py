@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from tests.rows import config, row
+
 EXAMPLES = "fixtures/studies/navfit.toml"
 
 
@@ -29,11 +31,15 @@ def test_explain_shows_repeats_and_removals(root, navfit):
     assert "repeat 3, seed 3 pass" in explained("seeds", "tile-1")
 
 
-def test_selftest_catches_a_lost_seed_and_each_mechanism_off(root, navfit):
-    result = navfit("selftest", "-c", root / EXAMPLES)
+def test_selftest_catches_a_lost_seed_and_a_mechanism_off(write, navfit):
+    for name, selected in (("rows.jsonl", "a"), ("off.jsonl", "x")):
+        write(name, [row("t", selected=selected, meta={"seed": seed}) for seed in (1, 2)])
+    removal = 'removal = [{ name = "index", packets = "off.jsonl" }]'
+    write("navfit.toml", config('runs.seed = "seed"', removal))
+    result = navfit("selftest")
     assert result.status == 0
-    for defect in ("lose a seed's packets", "switch off synonyms", "switch off imports"):
-        assert re.search(rf"{defect} +caught", result.out)
+    assert re.search(r"lose a seed's packets +caught +1 +no_packet", result.out)
+    assert re.search(r"switch off index +caught +1 +missing_id, removal:index", result.out)
 
 
 @pytest.mark.parametrize("folder", ["search", "terrain"])
@@ -43,8 +49,8 @@ def test_a_suite_with_no_study_loads_none(root, folder, tmp_path):
         "import atexit, sys; from navfit_core.cli import main\n"
         "atexit.register(lambda: print(*sys.modules)); main()"
     )
-    config = root / "fixtures" / folder / "navfit.toml"
-    command = [sys.executable, "-c", code, "run", "-c", config, *suite, "--sink", "json"]
+    path = root / "fixtures" / folder / "navfit.toml"
+    command = [sys.executable, "-c", code, "run", "-c", path, *suite, "--sink", "json"]
     command[-1] += f"={tmp_path / 'a.json'}"
     loaded = subprocess.run(command, capture_output=True, text=True).stdout.split()
     assert "navfit_core.engine.suite" in loaded

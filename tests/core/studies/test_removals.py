@@ -139,6 +139,13 @@ def suite_of(**keys):
     return "[[suite]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
 
 
+def test_a_removal_with_no_list_gives_judgements_no_pass(root, write, navfit):
+    folder = root / "fixtures/choosing"
+    suite = suite_of(name="s", tasks=f"{folder}/qrels.txt", packets=f"{folder}/runs/hybrid.txt")
+    write("navfit.toml", suite + REMOVAL.replace("off.jsonl", f"{folder}/runs/bm25.txt"))
+    assert navfit("run", "--json").suite["verdict"] == "measured"
+
+
 def test_exomem_with_its_working_set_disabled(shared, write, navfit):
     names = {"tasks": "fixtures-v4", "packets": "packets-product", "kinds": "key-kinds"}
     names |= {"thresholds": "thresholds", "trees": "trees-product"}

@@ -280,3 +280,18 @@ def test_a_baseline_that_lost_a_seed_in_a_merge_is_damaged(run, navfit, tmp_path
 def test_a_part_has_the_seeds_of_the_whole(run):
     result = run(grid([1, 2], absent={(0, 2)}), SEEDED, arguments=["--task", "t0"])
     assert (result.status, result.tasks["t0"]["sufficiency_failure_kind"]) == (1, "no_packet")
+
+
+def test_a_seed_that_only_the_last_batch_has(run, navfit):
+    count = 2500
+    rows = [*grid([1], count=count), seeded(f"t{count - 1}", 2)]
+    result = run(rows, SEEDED, arguments=["--sink", "json=a.json"])
+    assert figures(result, "seed/1/pass_rate", "seed/2/pass_rate") == [1, 1 / count]
+    stored = navfit("compare", "a.json", "a.json", "--json")
+    assert stored.suite["comparison"]["counts"] == {"same": count}
+
+
+def test_unequal_seeds_cannot_be_ranked(run, navfit):
+    for name, seeds in (("a", [1, 2]), ("b", [1, 2]), ("c", [1])):
+        run(grid(seeds), SEEDED, arguments=["--sink", f"json={name}.json"])
+    navfit("compare", "a.json", "b.json", "c.json").refused("cannot be ranked", "seeds were 1, 2")
