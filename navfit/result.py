@@ -12,6 +12,7 @@ from navfit_core.base.errors import Origin
 from navfit_core.base.structure import structure
 from navfit_core.base.text import counted, printable, shown_number
 from navfit_core.base.values import Id
+from navfit_core.run.diagnosis import diagnosis_of, in_words
 from navfit_core.run.explain import explanation, find_task
 from navfit_core.run.project import Project
 
@@ -52,8 +53,10 @@ class Result:
         """Each task's row, in order. It can also be indexed by a task's id."""
         return self.suite.tasks
 
-    def explain(self, task_id: str | int) -> str:
-        """Why a task got its verdict, with the evidence, as `navfit explain` prints it."""
+    def explain(self, task_id: str | int | None = None) -> str:
+        """Why a task got its verdict or, with none, the causes of misses: see `navfit explain`."""
+        if task_id is None:
+            return Lines(in_words(self.suite, diagnosis_of(self.suite)))
         matches = find_task(self.report, structure(task_id, Id, Origin("explain")), None)
         return Lines("\n\n".join(explanation(suite, row) for suite, row in matches))
 

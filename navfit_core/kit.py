@@ -41,6 +41,7 @@ from navfit_core.model.calls import (
 )
 from navfit_core.model.choice import Choice
 from navfit_core.model.comparison import Change, Comparison, Difference
+from navfit_core.model.diagnosis import Cause, Diagnosis, Table
 from navfit_core.model.family import Additions, Defect, Family
 from navfit_core.model.gate import Check, FigureBound
 from navfit_core.model.history import History, Point, Trend
@@ -50,12 +51,14 @@ from navfit_core.model.renaming import Renaming
 from navfit_core.model.report import FIGURE_TABLES, View, figure_table
 from navfit_core.model.source import Live, Part, Rows, Source
 from navfit_core.model.trial import Case, Figure, Notes, Row
+from navfit_core.results.columns import values_of
 
 __all__ = [
     "ABSENT",
     "FIGURE_TABLES",
     "Additions",
     "Case",
+    "Cause",
     "Change",
     "Check",
     "Choice",
@@ -63,6 +66,7 @@ __all__ = [
     "Comparison",
     "Count",
     "Defect",
+    "Diagnosis",
     "Difference",
     "Expected",
     "Family",
@@ -90,6 +94,7 @@ __all__ = [
     "Share",
     "Source",
     "Stake",
+    "Table",
     "Text",
     "Trend",
     "TryAgain",
@@ -124,6 +129,7 @@ __all__ = [
     "sniff_encoding",
     "structure",
     "structure_columns",
+    "values_of",
     "without_commands",
     "without_secrets",
 ]

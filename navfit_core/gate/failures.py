@@ -33,6 +33,7 @@ def failure_of(task: TaskResult, view: View, objection: str | None) -> Failure:
         findings[0]["kind"] if findings else regressed.change if regressed else "unavailable",
         regressed.words if regressed else reason,
         view.hint(task) if findings else None,
+        view.title(task),
     )
 
 

@@ -1,5 +1,6 @@
 """A suite's results, as sinks and programs see them."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -7,6 +8,7 @@ import attrs
 
 from navfit_core.base.errors import Origin
 from navfit_core.model.comparison import Comparison
+from navfit_core.model.diagnosis import Diagnosis
 from navfit_core.model.gate import Check, Gate, Verdict
 from navfit_core.model.task_result import TaskResult
 from navfit_core.model.trial import Axis, Figure, Row
@@ -21,6 +23,9 @@ FIGURE_TABLES = "figure_tables"
 """The key of a suite's `details` that holds each `figure_table` by its title."""
 
 _NOT_STORED = {"stored": False, "read": lambda value, _: None}
+_HASH = re.compile(r"(.*[-_:/@])?(?=[a-f]*\d)[\da-f]{7,}", re.IGNORECASE)
+"""The end of a UUID is one too."""
+_TITLE_CHARS = 72
 
 
 @attrs.frozen
@@ -49,6 +54,8 @@ class Failure:
     kind: str
     reason: str
     hint: str | None = None
+    title: str | None = None
+    """Its prompt, where its id is a hash."""
 
 
 @attrs.frozen
@@ -96,6 +103,14 @@ class View:
     """A task's evidence, as (heading, text) lines."""
     hint: Callable[[Row], str | None] = lambda row: None
     """The likeliest fix for a task that did not pass, in a line."""
+    prompt: Callable[[Row], str | None] = lambda row: None
+    """What a task asks, in words. It names a task whose id is a hash."""
+    ranks: Callable[[Row], Mapping[str, int | None]] = lambda row: {}
+    """Where each thing that a task needs was found. The row may be the committed baseline's."""
+    ranking: Callable[[Row], Iterable[str]] = lambda row: ()
+    """What was returned, a short line each, to stand beside another suite's."""
+    diagnose: "Callable[[SuiteReport], Diagnosis | None]" = lambda suite: None
+    """Why a suite's tasks fell short. Only `navfit explain` and the HTML report ask."""
     remark: "Callable[[SuiteReport], str | None]" = lambda suite: None
     """A line that people must see beside a suite's figures."""
     unasked: "Callable[[SuiteReport], Iterable[str]]" = lambda suite: ()
@@ -106,6 +121,15 @@ class View:
     """A suite's picture in the HTML report."""
     debt_fields: Mapping[Axis, Sequence[str]] = attrs.Factory(dict)
     """Fields of a row that its entry in the report's `debt` repeats."""
+
+    def title(self, row: Row) -> str | None:
+        """The start of a task's prompt, where its id is a hash."""
+        if not _HASH.fullmatch(row["task_id"][-64:]):
+            return None
+        words = " ".join((self.prompt(row) or "")[: 10 * _TITLE_CHARS].split())
+        if words in ("", row["task_id"]):
+            return None
+        return words if len(words) <= _TITLE_CHARS else f"{words[: _TITLE_CHARS - 1]}…"
 
 
 @attrs.frozen(kw_only=True)

@@ -1,7 +1,8 @@
 """`Results`: a suite's scored tasks as typed columns, which the gate reads, with their rows."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, chain, repeat
+import math
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, chain, compress, repeat
 from typing import TYPE_CHECKING, Any, overload
 
 import attrs
@@ -309,6 +310,14 @@ def _joined_calls(parts: Sequence[Results]) -> Calls | None:
             for name in names
         },
     )
+
+
+def values_of(suite: SuiteReport, measure: str, task_ids: Container[str]) -> dict[str, float]:
+    """A measure of those of these tasks that have it, by id. It needs no rows."""
+    results = results_of(suite)
+    places = list(compress(range(len(results)), map(task_ids.__contains__, results.ids)))
+    values = zip(places, results.column(measure)[places].tolist(), strict=True)
+    return {results.ids[place]: value for place, value in values if not math.isnan(value)}
 
 
 def results_of(suite: SuiteReport) -> Results:

@@ -6,11 +6,13 @@ from typing import Any
 
 from navfit_core import SuiteReport
 from navfit_core.kit import Additions, Change, Notes, counted, listed
+from navfit_plugins.route.floor import FLOOR, floor_of, floor_warnings
 from navfit_plugins.route.gold.near_misses import MENDABLE
 from navfit_plugins.route.gold.needs import LONGEST
 from navfit_plugins.route.labels.told import remarks, unused_grades
 from navfit_plugins.route.metrics.answers import CONFUSIONS, MACRO_F1, macro_f1, most_confused
 from navfit_plugins.route.metrics.scorers import SELECTED_CHARS, UNTIMED
+from navfit_plugins.route.settings import RouteSettings
 from navfit_plugins.route.transcripts.plugin import remark as transcript_remark
 
 _MANY_NEAR_MISSES = 0.1
@@ -19,7 +21,7 @@ _MUCH_MORE_TEXT = 1.5
 _CUTOFF = re.compile(r"@(\d+)$")
 
 
-def additions(suite: SuiteReport, _: Any) -> Additions:
+def additions(suite: SuiteReport, settings: RouteSettings) -> Additions:
     summary = suite.summary
     moved = {
         figure.name: figure.extremes
@@ -30,6 +32,9 @@ def additions(suite: SuiteReport, _: Any) -> Additions:
     # What the batches counted gives way to what it comes to.
     figures: dict[str, float | None] = {}
     details: dict[str, Any] = {}
+    if FLOOR in suite.details:
+        details[FLOOR] = floor_of(suite, settings.ids)
+        warnings += floor_warnings(details[FLOOR], suite)
     if LONGEST in suite.details:
         details[LONGEST] = max(suite.details[LONGEST])
     if CONFUSIONS in suite.details:

@@ -64,11 +64,15 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
         row["transcript"] = transcript
     if packet.selected_spans:
         row["selected_spans"] = list(map(_chunk, packet.selected_spans))
+    if packet.selected_rows and (snippets := _snippets(packet)):
+        row["snippets"] = snippets
     for name in ("expected_any", "forbidden_artifacts", "unanswerable"):
         if value := getattr(task, name):
             row[name] = value
     if own := trial.measures.get("needs"):
         row |= _needs(task, own)
+        if whole := own.batch.uncut.get(own.task):
+            row |= _cut_off(whole, packet)
     row |= trial.measures.get("label_fields", {})
     return row
 
@@ -83,10 +87,21 @@ def _ranks(trial: Trial) -> dict[str, int | None]:
     return {id_: ranks[id_] or None for id_ in expected}
 
 
+def _snippets(packet: RoutePacket) -> dict[str, str]:
+    """What the first rows say of themselves, by the first id of each."""
+    rows = reversed(packet.selected_rows[:_RANKS_SHOWN])
+    texts = ((each.ids, each.summary or each.title or each.reason) for each in rows)
+    return {ids[0]: _shortened(text) for ids, text in texts if ids and text}
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _CHUNK_CHARS_SHOWN else text[:_CHUNK_CHARS_SHOWN] + "…"
+
+
 def _chunk(chunk: Span) -> Span:
     if chunk.text is None or len(chunk.text) <= _CHUNK_CHARS_SHOWN:
         return chunk
-    return msgspec.structs.replace(chunk, text=chunk.text[:_CHUNK_CHARS_SHOWN] + "…")
+    return msgspec.structs.replace(chunk, text=_shortened(chunk.text))
 
 
 def _needs(task: RouteTask, own: TaskNeeds) -> Iterator[tuple[str, object]]:
@@ -101,6 +116,15 @@ def _needs(task: RouteTask, own: TaskNeeds) -> Iterator[tuple[str, object]]:
     ):
         if index in by_task:
             yield name, by_task[index]
+
+
+def _cut_off(whole: RoutePacket, kept: RoutePacket) -> Iterator[tuple[str, list[str]]]:
+    ids = set(kept.returned)
+    if cut := [id_ for id_ in dict.fromkeys(whole.returned) if id_ not in ids]:
+        yield "cut_artifacts", cut
+    docs = {chunk.doc for chunk in kept.selected_spans}
+    if cut := sorted({c.doc for c in whole.selected_spans if c.doc and c.doc not in docs}):
+        yield "cut_documents", cut
 
 
 def identity(trial: Trial) -> object:
@@ -205,13 +229,26 @@ def _listing(heading: str, lines: Iterable[str]) -> Iterator[tuple[str, str]]:
     return zip(chain([heading], repeat("")), lines, strict=False)
 
 
+def short_ranking(row: Row) -> Iterator[str]:
+    found = set(row["expected_ranks"].values())
+    for rank, id_ in enumerate(row["selected_artifacts"], 1):
+        yield f"{id_} *" if rank in found else id_
+
+
 def _ranking(row: Row) -> Iterator[str]:
     """The first ids, and the expected ones further down."""
     selected, found = row["selected_artifacts"], set(row["expected_ranks"].values()) - {None}
+    chunks, scores = row.get("selected_spans", ()), row.get("scores", ())
     ranks = sorted(found.union(range(1, min(len(selected), _RANKS_SHOWN) + 1)))[: 2 * _RANKS_SHOWN]
     for rank in ranks:
         mark = "  (expected)" if rank in found else ""
-        yield f"{rank}. {selected[rank - 1]}{mark}"
+        chunk = chunks[rank - 1] if len(chunks) == len(selected) else {}
+        score = scores[rank - 1] if rank <= len(scores) else chunk.get("score")
+        yield f"{rank}. {selected[rank - 1]}{'' if score is None else f'  {score:.6g}'}{mark}"
+        text = chunk.get("text") or row.get("snippets", {}).get(selected[rank - 1], "")
+        # A chunk that has only a text is named by it already.
+        if (words := " ".join(text.split())) and words[:20] not in selected[rank - 1]:
+            yield f"   “{words}”"
     if len(selected) > len(ranks):
         yield f"and {len(selected) - len(ranks):,} more"
     elif not selected:

@@ -1,11 +1,19 @@
 from collections.abc import Iterator
 from typing import Any
 
-from navfit_core import Loader, Policy, Scorer, hookimpl
-from navfit_core.kit import Family, Live, View
+from navfit_core import Loader, Policy, Scorer, SuiteReport, hookimpl
+from navfit_core.kit import Diagnosis, Family, Live, View
 from navfit_plugins.route.additions import additions, comparison_notes, remark, unasked
 from navfit_plugins.route.defects import DEFECTS
-from navfit_plugins.route.describe import asks, describe, explain, hint, identity, overlap
+from navfit_plugins.route.describe import (
+    asks,
+    describe,
+    explain,
+    hint,
+    identity,
+    overlap,
+    short_ranking,
+)
 from navfit_plugins.route.drawing import draw
 from navfit_plugins.route.labels.told import LABELLING
 from navfit_plugins.route.metrics.answers import ANSWER_METRICS
@@ -21,6 +29,12 @@ from navfit_plugins.route.trec.loaders import LOADERS
 def _request(task: RouteTask) -> dict[str, Any]:
     shown = ("task_id", "task_prompt", "family", "route_type", "route_role", "meta")
     return {name: getattr(task, name) for name in shown}
+
+
+def _diagnose(suite: SuiteReport) -> Diagnosis | None:
+    from navfit_plugins.route.causes import diagnose
+
+    return diagnose(suite)
 
 
 @hookimpl
@@ -57,6 +71,10 @@ def navfit_families() -> Iterator[Family]:
             },
             explain=explain,
             hint=hint,
+            prompt=lambda row: row.get("task_prompt"),
+            ranks=lambda row: row.get("expected_ranks") or row.get("asks") or {},
+            ranking=short_ranking,
+            diagnose=_diagnose,
             remark=remark,
             unasked=unasked,
             draw=draw,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from navfit_core import NavfitError, Report, SuiteReport
-from navfit_core.kit import Choice, atomic_write, counted, listed, printable
+from navfit_core.kit import Change, Choice, atomic_write, counted, listed, printable
 from navfit_plugins.sinks import ranking, wording
 from navfit_plugins.sinks.earlier import is_replaceable
 
@@ -127,7 +127,16 @@ def _failures(suite: SuiteReport) -> Iterator[list[str]]:
     for failure in suite.failures:
         name = wording.task_name(failure.case_id, failure.task_id)
         reason = "; ".join(filter(None, [failure.reason, failure.hint]))
-        yield [_code(name), _text(failure.kind), _text(reason)]
+        yield [_named(name, failure.title), _text(failure.kind), _text(reason)]
+
+
+def _named(name: str, title: str | None) -> str:
+    return f"{_code(name)} {_text(title)}" if title else _code(name)
+
+
+def _changed(change: Change, suite: SuiteReport) -> str:
+    task = suite.tasks[change.task_id]  # type: ignore[call-overload]
+    return _named(wording.task_name(change.case_id, change.task_id), suite.view.title(task))
 
 
 def _counts(suite: SuiteReport) -> str:
@@ -149,7 +158,7 @@ def _comparison(suite: SuiteReport) -> Iterator[str]:
         yield f"Overall: {balance}."
     for kind in ("broken", "worse", "fixed") if not suite.scoring.judgements else ():
         changes = [change for change in suite.comparison.changes if change.change == kind]
-        names = [_code(wording.task_name(c.case_id, c.task_id)) for c in changes[:_MOST_ROWS]]
+        names = [_changed(change, suite) for change in changes[:_MOST_ROWS]]
         more = f" and {len(changes) - len(names):,} more" if changes[_MOST_ROWS:] else ""
         yield f"**{kind.capitalize()}:** {', '.join(names)}{more}." if names else ""
     rows = []

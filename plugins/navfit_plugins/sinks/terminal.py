@@ -70,7 +70,10 @@ def _suite(suite: SuiteReport, most: int, explain: str) -> Iterator[str]:
         yield f"  {click.style('paid', fg='green')} {printable(paid)}"
     for failure in suite.failures[:most]:
         task = wording.task_name(failure.case_id, failure.task_id)
-        yield _clipped(f"    {task}  {failure.kind}: {failure.reason}")
+        if failure.title:
+            yield _clipped(f"    {task}  {failure.title}")
+        lead = "" if failure.title else task
+        yield _clipped(f"    {lead}  {failure.kind}: {failure.reason}")
         if failure.hint:
             yield click.style(_clipped(f"      {failure.hint}"), dim=True)
     if suite.failures[:most] and suite.failures[0].kind != "absent":

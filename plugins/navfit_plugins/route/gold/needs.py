@@ -16,7 +16,7 @@ from navfit_plugins.route.gold.passages import Passages, match_passages, passage
 from navfit_plugins.route.gold.paths import folders, locate
 from navfit_plugins.route.gold.prepare import corpus_of, prepare, settings_of
 from navfit_plugins.route.gold.stale import has_id, why_no_document
-from navfit_plugins.route.model import fits, group_name
+from navfit_plugins.route.model import RoutePacket, fits, group_name
 from navfit_plugins.route.settings import IdRule
 
 if TYPE_CHECKING:
@@ -37,6 +37,8 @@ class Needs:
     """What was selected against `forbidden_artifacts`."""
     below_cut: dict[int, dict[str, int]] = attrs.Factory(dict)
     """The needs that only `top_k` or `min_score` kept from being met, with their ranks."""
+    uncut: dict[int, RoutePacket] = attrs.Factory(dict)
+    """The whole of each packet that was cut."""
 
     @property
     def unmeasured(self) -> list[int]:
@@ -46,7 +48,7 @@ class Needs:
     @property
     def are_plain(self) -> bool:
         """A row can be made from its task and its ids' ranks alone."""
-        extras = self.spans, self.stale, self.forbidden, self.below_cut, self.ids.has_groups
+        extras = self.spans, self.stale, self.forbidden, self.uncut, self.ids.has_groups
         return not any(extras)
 
     def ranks(self, task: int) -> dict[str, int | None]:
@@ -119,6 +121,7 @@ def _forbidden(trial: Trial, corpus: "Corpus | None", rule: IdRule) -> list[str]
 
 def _find_below_cut(batch: Batch, found: Needs) -> None:
     whole = batch.shared(prepare)
+    found.uncut.update(whole)
     short = [index for index in whole if None in found.ranks(index).values()]
     if not short:
         return

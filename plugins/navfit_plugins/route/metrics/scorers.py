@@ -10,6 +10,7 @@ import numpy as np
 
 from navfit_core import Batch, Finding, Scorer, Trial
 from navfit_core.kit import Figure, Follows
+from navfit_plugins.route.floor import note_gold
 from navfit_plugins.route.gold.near_misses import AS_SPANS, MENDABLE, as_passages, mend
 from navfit_plugins.route.gold.needs import Needs, TaskNeeds, needs
 from navfit_plugins.route.gold.passages import Passages
@@ -31,8 +32,10 @@ _PASSAGES = (
 def recall(batch: Batch) -> dict[str, Any]:
     """Needs that were met, as a share of the task's."""
     if listed := batch.shared(plain_ranks):
+        note_gold(batch, is_plain=True)
         return _plain_recall(batch, listed)
     found = batch.shared(needs)
+    note_gold(batch, is_plain=not (found.spans or found.ids.has_groups))
     ids = found.ids
     expected = ids.grades >= 1
     missed = expected & (ids.matches.first == 0)

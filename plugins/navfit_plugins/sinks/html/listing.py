@@ -157,6 +157,7 @@ def _entry(
     shown = [moves.get(figure.measure) for figure in columns]
     entry = {
         "id": markup.text(wording.task_name(*task.key)),
+        "title": markup.text(suite.view.title(task) or ""),
         "status": None if suite.scoring.judgements else task.sufficiency_status,
         "kinds": list(dict.fromkeys(markup.text(f["kind"]) for f in findings_of(task, suite))),
         "failsRun": task.get("fails_run"),

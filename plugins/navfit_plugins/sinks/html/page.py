@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 from navfit_core import Report, SuiteReport
-from navfit_core.kit import counted, listed, shown_number
+from navfit_core.kit import Diagnosis, counted, listed, shown_number
 from navfit_plugins.sinks import wording
 from navfit_plugins.sinks.html import charts, markup, ranking
 from navfit_plugins.sinks.html.evidence import findings_of
@@ -28,6 +28,7 @@ class View:
     latency: charts.Histogram | None
     recall: charts.Curve | None
     kinds: list[tuple[str, int]]
+    diagnosis: Diagnosis | None
     overview: Markup | None
     overview_is_blank: bool
     listing: Listing
@@ -96,6 +97,7 @@ def _view(suite: SuiteReport, most_tasks: int, most_drawn: int) -> View:
         latency=charts.latency(observed),
         recall=charts.recall_by_rank(observed, suite),
         kinds=kinds.most_common(),
+        diagnosis=None if suite.cases else suite.view.diagnose(suite),
         overview=None if overview is None else markup.drawing(overview),
         overview_is_blank=overview is not None and markup.is_blank(overview),
         listing=listing(order, most_tasks, most_drawn),

@@ -53,7 +53,7 @@ function taskTable(card) {
       const evidence = words[Math.floor(task.at / packSize)]?.[task.at % packSize];
       const drawing = drawings.get(task.at)?.content.textContent;
       const state = [task.status, task.change, task.change?.replace("_", " "), task.slow ? "slow" : ""];
-      task.words = [task.id, ...state, task.reason, task.labels?.flat().join("\n"), evidence, drawing].join("\n").toLowerCase();
+      task.words = [task.id, task.title, ...state, task.reason, task.labels?.flat().join("\n"), evidence, drawing].join("\n").toLowerCase();
     }
   }
 
@@ -68,7 +68,7 @@ function taskTable(card) {
     const column = columns.indexOf(key.slice(key.indexOf(".") + 1));
     if (key.startsWith("measure.")) return (task) => task.values?.[column];
     if (key.startsWith("change.")) return (task) => task.moves?.[column]?.[0];
-    return (task) => (key === "task" ? task.id : task.status);
+    return (task) => (key === "task" ? (task.title ?? task.id) : task.status);
   }
 
   async function open(task, row) {
@@ -110,7 +110,7 @@ function taskTable(card) {
   }
 
   function addRow(task) {
-    const button = make("button", "opener", make("span", "", task.id));
+    const button = make("button", "opener", task.title && make("span", "prompt", task.title), make("span", "", task.id));
     button.ariaExpanded = false;
     const change = task.change !== task.status && task.change;
     const row = make("tr", task.failsRun ? "task fails-run" : "task",
