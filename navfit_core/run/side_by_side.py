@@ -29,9 +29,7 @@ def side_by_side(matches: Sequence[Match]) -> str:
     suite, row = matches[0]
     lines = [heading_of(suite, row, f"suites {', '.join(names)}")]
     if (prompt := suite.view.prompt(row)) and " ".join(prompt.split()) not in lines[0]:
-        lines += textwrap.wrap(
-            printable(prompt), width, initial_indent="  ", subsequent_indent="  "
-        )
+        lines += (f"  {line}" for line in textwrap.wrap(printable(prompt), max(width - 2, 40)))
     lines += ["", *_aligned([["", *names], *_verdicts(matches)], width)]
     if needs := list(_needs(matches)):
         lines += ["", *_aligned([["rank of", *names], *needs[:_MOST_NEEDS]], width)]

@@ -342,3 +342,18 @@ def test_each_family_fits_a_phone_and_its_rows_open(family, families, navfit, vi
     page.click(".opener")
     assert page.find(".evidence dd").is_displayed() and page.find(".drawing").is_displayed()
     assert page.fits()
+
+
+def test_the_causes_of_misses_are_shown_and_a_hash_has_its_prompt(
+    project, trial, navfit, visit, width
+):
+    far = "docs/<img src=x>" + "x" * 400 + ".md"
+    asked = {"task_prompt": "Mend <b>the</b> guide", "expected_artifacts": [far]}
+    project([trial("3f2a9c1d0e4b", **asked), trial("b", **asked), trial("c", ["z.py"]), trial("d")])
+    navfit("run", "--sink", "html")
+    page = visit(width=width)
+    page.shows(".causes code", ["never_returned", "outranked"])
+    page.shows(".causes b", ["2", "1"])
+    page.says(".diagnosis", "3 of 4 needs missed", "Recall by suffix", "docs/<img src=x>")
+    page.shows(".opener .prompt", ["Mend <b>the</b> guide"])
+    assert page.run("return document.images.length") == 0 and page.fits()
