@@ -204,7 +204,10 @@ def _comparison(suite: SuiteReport) -> Iterator[str]:
     rows = [[each.figure, *each.cells, words.get(each.outcome, each.outcome)] for each in shifts]
     yield from table_lines([["", *wording.SHIFT_HEADS, ""], *rows]) if rows else ()
     if untold:
-        yield f"  {wording.TOO_FEW} a change from chance"
+        few = [each.figure for each in shifts if each.outcome == wording.TOO_FEW]
+        is_partly = any(each.outcome == "no clear change" for each in shifts)
+        where = f", in {listed(few, 3)}" if is_partly else ""
+        yield _clipped(f"  {wording.TOO_FEW} a change from chance{where}")
     hidden = list(wording.hidden_losses(suite))
     yield from (_clipped(f"  {loss}") for loss in hidden[:6])
     if len(hidden) > 6:
