@@ -146,7 +146,7 @@ def write_ledger(path: Path, ledger: Ledger) -> None:
 
 def ledger_text(path: Path, ledger: Ledger) -> str:
     """Changes only what must change, so that comments and the order of entries stay."""
-    import tomlkit
+    import tomlkit.items
 
     text = decode_text(read_bytes(path), str(path)) if path.exists() else _HEADER
     document: Any = tomlkit.parse(text)
@@ -161,6 +161,12 @@ def ledger_text(path: Path, ledger: Ledger) -> str:
         else:
             orphans[:0] = _closing_comments(table)
             del tables[number]
+    if not tables:  # TOML lets no [[debt]] follow `debt = []`
+        document.pop("debt", None)
+    elif isinstance(tables, tomlkit.items.Array):  # nor a list that was written inline
+        for key in sorted(unwritten):
+            _update(table := tomlkit.inline_table(), _fields(unwritten.pop(key)))
+            tables.append(table)
     parts = [tomlkit.dumps(document).rstrip("\r\n"), *orphans]
     for _, entry in sorted(unwritten.items()):
         _update(table := tomlkit.table(), _fields(entry))

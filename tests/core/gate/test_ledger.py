@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.rows import config, row
+from tests.rows import config, many, row
 
 LEDGER = Path("navfit-debt.toml")
 BASELINE = Path("navfit-baseline.jsonl")
@@ -154,3 +154,24 @@ def test_once_a_task_with_no_packet_is_accepted_any_miss_is_less_debt(accepted, 
     BASELINE.unlink()
     assert accepted(row("z", "abc"), row("ok")).status == 0
     assert accepted(row("z", "abc", error="boom"), row("ok")).status == 1
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "debt = []",
+        'debt = [{ suite = "s", debt_id = "sufficiency:t0", kinds = ["missing_id"] }]',
+        '[[debt]]\nsuite = "s"\ndebt_id = "sufficiency:t0"\nkinds = ["missing_id"]',
+    ],
+    ids=["empty", "inline", "tables"],
+)
+@pytest.mark.parametrize("states", [[{1}], [{0, 1}], [set(), {1}]], ids=str)
+def test_new_debt_is_accepted_whatever_became_of_the_old(write, navfit, written, states):
+    write("navfit.toml", config())
+    ledger = write("navfit-debt.toml", f"# ours\nformat = 2\n{written}\n")
+    for failing in states:
+        write("rows.jsonl", many(failing, 3))
+        assert navfit("accept").status == 0
+        result = navfit("run", "--json")
+        assert (result.status, result.suite["ledger"]["accepted_count"]) == (0, len(failing))
+    assert "# ours" in ledger.read_text()
