@@ -222,4 +222,12 @@ def _code(text: str) -> str:
 def _text(text: str) -> str:
     """Prose, with each word that could be more than text in a code span."""
     words = printable(wording.clipped(text, 400)).split(" ")
-    return " ".join(word if re.fullmatch(_PLAIN, word, re.I) else _code(word) for word in words)
+    return " ".join(map(_word, words))
+
+
+def _word(word: str) -> str:
+    if re.fullmatch(_PLAIN, word, re.I):
+        return word
+    if len(word) > 1 and word[-1] in ",;":
+        return _code(word[:-1]) + word[-1]
+    return _code(word)

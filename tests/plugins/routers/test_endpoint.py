@@ -195,6 +195,14 @@ def test_a_busy_server_is_asked_again(ask, server, either, refusal):
     assert "1 call took 1 more attempt" in ask.result.err
 
 
+def test_no_task_is_lost_to_a_server_that_is_busy_now_and_then(ask, server, url):
+    server.refusals += [None, None, (429, {"retry-after": "0"})] * 10
+    ask(["ok"] * 30, use="http", url=url, fields=FIELDS)
+    passed = [task for task in ask.result.tasks.values() if task["sufficiency_status"] == "pass"]
+    assert (ask.result.status, len(passed), len(server.calls)) == (0, 30, 40)
+    assert ask.result.suite["details"]["router"]["retry_count"] == 10
+
+
 @pytest.mark.parametrize("as_date", [False, True])
 def test_retry_after_is_honoured_and_is_no_part_of_the_time(ask, server, url, as_date):
     began, waits = time.time(), {"retry-after": formatdate(time.time() + 2) if as_date else "1"}

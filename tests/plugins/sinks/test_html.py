@@ -272,6 +272,24 @@ def test_a_transcript_shows_its_trail(families, write, navfit, visit, width):
     assert page.fits()
 
 
+def test_a_ranking_shows_each_interval_and_figure_without_scrolling(write, navfit, visit, width):
+    write("tasks.jsonl", [{"task_id": f"t{n}", "expected_artifacts": ["a"]} for n in range(9)])
+    hits = {"a-system-with-a-very-long-name": 9, "quick": 5, "beaten": 2}
+    for name, count in hits.items():
+        packet = {"wall_ms": 10 if name == "quick" else 90}
+        ids = {f"t{n}": ["a" if n < count else "b"] for n in range(9)}
+        rows = [packet | {"task_id": id_, "selected_artifacts": own} for id_, own in ids.items()]
+        write(f"{name}.jsonl", rows)
+    files = [f"{name}.jsonl" for name in hits]
+    navfit("compare", "--tasks", "tasks.jsonl", *files, "-m", "RR", "--sink", "html")
+    page = visit(width=width)
+    page.shows(".ranking tbody .whisker + td", ["1.0000", "0.5556", "0.2222"])
+    page.shows(".scatter .beaten", ["beaten"])
+    edge = "return document.querySelector(arguments[0]).getBoundingClientRect().right"
+    assert page.run(edge, ".ranking tbody .whisker + td") <= page.run(edge, ".scroll")
+    assert page.fits()
+
+
 def test_hostile_text_stays_text_and_fits_a_phone(hostile, hostile_shown, navfit, visit):
     navfit("run", "--baseline", "before.json", "--sink", "html")
     assert not {0, 27} & set(Path("navfit-out/report.html").read_bytes())

@@ -65,6 +65,13 @@ def test_any_reason_reads_back(report, tmp_path, text):
     assert seen[seen.index("reason") + 1 :][:3] == [printable(text), failure.kind, printable(text)]
 
 
+def test_punctuation_stays_outside_a_code_span(report, tmp_path):
+    (suite,) = report.suites
+    warned = attrs.evolve(suite, warnings=["see P@5, R@5; then RR"])
+    markdown(Report([warned], {}), path=tmp_path / "out.md")
+    assert "see `P@5`, `R@5`; then RR" in (tmp_path / "out.md").read_text(encoding="utf-8")
+
+
 def test_a_long_report_is_cut_to_a_comment_and_keeps_what_fails(report):
     (failing,) = report.suites
     passing = [attrs.evolve(failing, name=f"ü{n}", verdict="pass") for n in range(300)]
