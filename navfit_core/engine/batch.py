@@ -1,5 +1,9 @@
 """One batch from input to a small result that another process can merge."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import attrs
 import msgspec
 import numpy as np
@@ -8,7 +12,7 @@ from navfit_core.base.errors import InputError, Origin
 from navfit_core.engine.attempts import measure_attempts
 from navfit_core.engine.judge import Judged, judge
 from navfit_core.engine.repeats import fold
-from navfit_core.engine.task_rows import encoder, label_of, make_row
+from navfit_core.engine.task_rows import encoder, labels_of, make_row
 from navfit_core.gate.cases import check_case
 from navfit_core.gate.failures import WORST_SHOWN, most_severe
 from navfit_core.model.report import CaseResult
@@ -36,6 +40,8 @@ class BatchResult:
     case: CaseResult | None
     case_origin: str
     notes: Notes
+    later: Callable[[], tuple[Results, bytes]] | None = None
+    """Makes the `results` and `rows` in full, where the rows were put off."""
 
     def origin(self, index: int) -> Origin:
         file, unit = self.places[self.place_of[index]]
@@ -45,15 +51,15 @@ class BatchResult:
 Outcome = BatchResult | InputError
 
 
-def outcome_of(plan: Plan, item: Batch | Part, keep_rows: bool) -> Outcome:
+def outcome_of(plan: Plan, item: Batch | Part, keep_rows: bool, later: bool = False) -> Outcome:
     """An input error is a result, so that the problems of several batches are shown together."""
     try:
-        return result_of(plan, item, keep_rows)
+        return result_of(plan, item, keep_rows, later)
     except InputError as error:
         return error
 
 
-def result_of(plan: Plan, item: Batch | Part, keep_rows: bool) -> BatchResult:
+def result_of(plan: Plan, item: Batch | Part, keep_rows: bool, later: bool) -> BatchResult:
     batch, rubric = plan.read(item), plan.rubric
     _check_trials(batch, plan)
     arranged = None
@@ -70,22 +76,15 @@ def result_of(plan: Plan, item: Batch | Part, keep_rows: bool) -> BatchResult:
     if arranged and judged.calls:
         repeats = arranged.repeats(judged, _columns(judged.calls, rubric, None), rubric)
         results = attrs.evolve(results, repeats=repeats)
-    with rubric.plugin.blamed(f"family {rubric.family.name!r}"):
-        if keep_rows or batch.case:
-            made = [make_row(judged, index, rubric, case_id) for index in range(len(results))]
-            if arranged:
-                for index, row in enumerate(made):
-                    row["repeat_rows"] = arranged.repeat_rows(judged, index, rubric)
-            rows = encoder.encode_lines(made)
-            results = attrs.evolve(
-                results,
-                identities=[row["task_digest"] for row in made],
-                findings=[encode_findings(row["findings"]) for row in made],
-            )
-        else:
-            worst = most_severe(results, results.sufficiency != PASS)[:WORST_SHOWN]
+    in_full = partial(_with_rows, results, judged, rubric, case_id, arranged)
+    later = later and keep_rows and not batch.case
+    if (keep_rows and not later) or batch.case:
+        results, rows = in_full()
+    else:
+        worst = most_severe(results, results.sufficiency != PASS)[:WORST_SHOWN]
+        with rubric.plugin.blamed(f"family {rubric.family.name!r}"):
             encoded = {at: encoder.encode(make_row(judged, at, rubric)) for at in worst}
-            results = attrs.evolve(results, worst_rows=encoded)
+        results = attrs.evolve(results, worst_rows=encoded)
     case = None
     if batch.case:
         required = plan.suite.keys.required_negatives
@@ -108,7 +107,21 @@ def result_of(plan: Plan, item: Batch | Part, keep_rows: bool) -> BatchResult:
         case=case,
         case_origin=str(batch.origin or ""),
         notes=batch.notes,
+        later=in_full if later else None,
     )
+
+
+def _with_rows(
+    results: Results, judged: Judged, rubric: Rubric, case_id: str | None, arranged: Any
+) -> tuple[Results, bytes]:
+    with rubric.plugin.blamed(f"family {rubric.family.name!r}"):
+        made = [make_row(judged, index, rubric, case_id) for index in range(len(results))]
+        for index, row in enumerate(made if arranged else ()):
+            row["repeat_rows"] = arranged.repeat_rows(judged, index, rubric)
+        identities = [row["task_digest"] for row in made]
+        findings = [encode_findings(row["findings"]) for row in made]
+        rows = encoder.encode_lines(made)
+    return attrs.evolve(results, identities=identities, findings=findings), rows
 
 
 def _check_trials(batch: Batch, plan: Plan) -> None:
@@ -158,6 +171,6 @@ def _columns(judged: Judged, rubric: Rubric, case_id: str | None) -> Results:
         overrun=np.array(overrun, float),
         severity=((sufficiency.astype(np.int32) << 20) + sizes).astype(np.int32),
         measures={name: np.array(column, float) for name, column in judged.measures.items()},
-        labels={name: Labels.of([label_of(t, name) for t in trials]) for name in rubric.labels},
+        labels={name: Labels.of(labels_of(trials, name)) for name in rubric.labels},
         calls=calls,
     )

@@ -1,6 +1,7 @@
 """Merges a suite's batches, in input order, and catches what only the whole can show."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import attrs
 
@@ -9,6 +10,7 @@ from navfit_core.engine.batch import BatchResult
 from navfit_core.model.report import CaseResult
 from navfit_core.model.trial import Notes
 from navfit_core.results.columns import Results, joined
+from navfit_core.results.later import with_rows_later
 from navfit_core.results.spool import Spool
 
 
@@ -40,7 +42,20 @@ def collect(
             f"suite {suite!r} mixes planted cases with plain tasks ({place}); "
             "give each a suite of its own"
         )
-    return joined([batch.results for batch in kept], rows), cases, notes
+    results = joined([batch.results for batch in kept], rows)
+    if makers := [batch.later for batch in kept if batch.later]:
+        results = with_rows_later(results, partial(_in_full, makers))
+    return results, cases, notes
+
+
+def _in_full(makers: list[Callable[[], tuple[Results, bytes]]]) -> Results:
+    parts, rows = [], Spool()
+    for make in makers:
+        results, lines = make()
+        parts.append(results)
+        if lines:
+            rows.append(lines, len(results))
+    return joined(parts, rows)
 
 
 def _refuse_duplicates(

@@ -1,6 +1,7 @@
 """One suite, from its batches to its report, with the checks that need no baseline."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from unicodedata import normalize
 
@@ -101,8 +102,15 @@ def _hidden(
     for batch in batches:
         if isinstance(batch, BatchResult):
             results, rows = hide_in_batch(batch.results, batch.rows, secrets, family)
-            batch = attrs.evolve(batch, results=results, rows=rows)
+            later = batch.later and partial(_hidden_later, batch.later, secrets, family)
+            batch = attrs.evolve(batch, results=results, rows=rows, later=later)
         yield batch
+
+
+def _hidden_later(
+    make: Callable[[], tuple[Results, bytes]], secrets: Secrets, family: Family
+) -> tuple[Results, bytes]:
+    return hide_in_batch(*make(), secrets, family)
 
 
 def _without_idle_extremes(figures: list[Figure], results: Results) -> list[Figure]:

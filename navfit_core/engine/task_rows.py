@@ -1,7 +1,7 @@
 """A judged task's row in the report."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,11 @@ def label_of(trial: Trial, label: str) -> Label | None:
         if value is not None:
             return value if isinstance(value, str) else as_label(_plain(value))
     return None
+
+
+def labels_of(trials: Sequence[Trial], label: str) -> Sequence[Label | None]:
+    own: list[Any] = [getattr(trial.task, label, None) for trial in trials]
+    return own if set(map(type, own)) == {str} else [label_of(trial, label) for trial in trials]
 
 
 def make_row(judged: Judged, index: int, rubric: Rubric, case_id: str | None = None) -> Row:

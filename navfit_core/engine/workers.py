@@ -38,6 +38,8 @@ def outcomes(
     jobs = workers.jobs or _jobs_for(plan)
     waiting: deque[tuple[Callable[[], Outcome], float]] = deque()
     pool: Pool | None = None
+    # Putting the rows off keeps every trial, which only input that is in memory can afford.
+    later = plan.source.packet_rows is not None and jobs == 1 and not workers.scheduler
 
     def finished(down_to: int) -> Iterator[Outcome]:
         while len(waiting) > down_to:
@@ -56,7 +58,10 @@ def outcomes(
                 yield from finished(pool.window)
             else:
                 yield from finished(0)
-                yield item if isinstance(item, InputError) else outcome_of(plan, item, keep_rows)
+                if isinstance(item, InputError):
+                    yield item
+                    continue
+                yield outcome_of(plan, item, keep_rows, later)
                 workers.progress(plan.name, item.share if isinstance(item, Part) else 0)
         yield from finished(0)
 

@@ -132,8 +132,8 @@ class Results(Sequence[TaskResult]):
     calls: Calls | None = None
     repeats: "Repeats | None" = None
     """Under `[suite.runs]`. A stored run has them only if it has seeds."""
-    identities: list[str] = attrs.Factory(list)
-    findings: list[bytes] = attrs.Factory(list)
+    identities: Sequence[str] = attrs.Factory(list)
+    findings: Sequence[bytes] = attrs.Factory(list)
     """As `encode_findings` gives them."""
     rows: Spool | None = None
     worst_rows: dict[int, bytes] = attrs.Factory(dict)

@@ -59,6 +59,48 @@ def ranx_compare(qrels, *runs):
     return {name: {m: float(v) for m, v in own.items()} for name, own in report.results.items()}
 
 
+def _judged_dicts(count):
+    """MS MARCO's shape: about one relevant passage a query, and a hundred results."""
+    import random
+
+    rng, qrels, run = random.Random(1), {}, {}
+    for query in map(str, range(count)):
+        ids = list(map(str, rng.sample(range(8_800_000), 110)))
+        run[query] = {id_: 100 - at + rng.random() for at, id_ in enumerate(ids[:100])}
+        qrels[query] = dict.fromkeys(rng.sample(ids, 1 + (rng.random() < 0.07)), 1)
+    return qrels, run
+
+
+def _on_dicts(evaluate, count):
+    """`evaluate(qrels, run, names)` gives the figures. A small first call does its imports."""
+    names, dicts = ["AP", "nDCG@10", "RR", "R@100"], _judged_dicts(int(count))
+    evaluate(*_judged_dicts(10), names)
+    start = time.perf_counter()
+    figures = evaluate(*dicts, names)
+    return {"seconds": time.perf_counter() - start, "figures": [figures[name] for name in names]}
+
+
+def navfit_dicts(count, rows=""):
+    import navfit
+
+    def evaluate(qrels, run, names):
+        result = navfit.evaluate(qrels, run, metrics=names)
+        assert not rows or result.tasks[-1]["selected_artifacts"]
+        return result.summary
+
+    return _on_dicts(evaluate, count)
+
+
+def ir_measures_dicts(count):
+    import ir_measures
+
+    def evaluate(qrels, run, names):
+        figures = ir_measures.calc_aggregate([*map(ir_measures.parse_measure, names)], qrels, run)
+        return {str(name): value for name, value in figures.items()}
+
+    return _on_dicts(evaluate, count)
+
+
 def paired_runs():
     import numpy as np
 

@@ -161,6 +161,21 @@ def evaluate(bench):
     )
 
 
+def dicts(bench, count=6980):
+    commands = (
+        own("navfit_dicts", str(count)),
+        own("navfit_dicts", str(count), "rows"),
+        bench.peer("ir_measures_dicts", str(count)),
+    )
+    rounds = [[json.loads(once(command)[2]) for command in commands] for _ in range(bench.rounds)]
+    figures, rows, theirs = zip(*rounds, strict=True)
+    for words, ours, most in (("", figures, 1), (", then every task's row", rows, math.inf)):
+        agree(math.dist(ours[0]["figures"], theirs[0]["figures"]) < 1e-9, "figures")
+        times, said = ratio(inner(ours), inner(theirs))
+        work, target = f"`navfit.evaluate`, dicts of {count:,} × 100{words}", "≤ 1×" * (most == 1)
+        yield work, inner(ours), f"ir_measures {inner(theirs)}", said, target, times <= most
+
+
 def wide(bench):
     commands = []
     for count in (100_000, 10_000):
@@ -224,6 +239,7 @@ BENCHMARKS = (
     statistics,
     start_up,
     evaluate,
+    dicts,
     wide,
     terrain,
 )

@@ -1,6 +1,7 @@
 """`navfit.evaluate` is the command's run, on what a program holds."""
 
 import json
+import random
 import subprocess
 import sys
 from collections import namedtuple
@@ -239,3 +240,23 @@ def test_importing_and_a_small_run_load_nothing_heavy():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "\n"), done.stderr
+
+
+def test_rows_that_are_read_later_are_those_of_the_call(monkeypatch):
+    monkeypatch.setenv("SERVICE_TOKEN", "hunter2-hunter2-hunter2")
+    run = {query: dict(scores) for query, scores in RUN.items()}
+    run["2"]["hunter2-hunter2-hunter2"] = 0.1
+    result = evaluate(QRELS, run)
+    monkeypatch.delenv("SERVICE_TOKEN")
+    run["2"].clear()
+    assert result.tasks["2"]["selected_artifacts"] == ["x", "c", "${SERVICE_TOKEN}"]
+
+
+@pytest.mark.parametrize("odd", ["d", "line\nbreak", "cafe\u0301"])
+def test_dicts_of_many_queries_give_the_report_of_their_files(by_command, odd):
+    rng = random.Random(1)
+    ids = [odd, *map(str, range(9))]
+    qrels = {str(q): {id_: rng.randrange(3) for id_ in rng.sample(ids, 3)} for q in range(250)}
+    run = {q: {id_: rng.randrange(4) for id_ in rng.sample(ids, rng.randrange(6))} for q in qrels}
+    del run["7"]
+    assert suite_of(evaluate(qrels, run)) == by_command(qrels, run, ".json")

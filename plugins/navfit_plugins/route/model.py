@@ -41,7 +41,7 @@ class Graded(tuple[str, ...]):
 
     @classmethod
     def of(cls, grades: Mapping[str, float]) -> "Graded":
-        graded = cls(id_ for id_, grade in grades.items() if grade >= 1)
+        graded = cls([id_ for id_, grade in grades.items() if grade >= 1])
         graded.grades = grades
         return graded
 

@@ -169,9 +169,9 @@ def plain(value: Any) -> Any:
         return plain(value.value)
     if isinstance(value, PurePath):
         return value.as_posix()
-    if hasattr(value, "tolist"):  # numpy's arrays and scalars, and pandas' series
+    if callable(getattr(value, "tolist", None)):  # numpy's arrays and scalars, and pandas' series
         return plain(value.tolist())
-    if hasattr(value, "to_list"):  # Polars' series
+    if callable(getattr(value, "to_list", None)):  # Polars' series
         return plain(value.to_list())
     return str(value) if isinstance(value, str) else value
 

@@ -86,6 +86,8 @@ class Packed:
 
     @classmethod
     def _joined(cls, lists: Sequence[Sequence[str]], tasks: Offsets) -> "Packed":
+        if stretch := _one_stretch(lists):
+            return cls(*stretch, tasks)
         offsets, pieces = np.zeros(tasks[-1] + 1, np.int64), []
         for ids, (start, end) in zip(lists, pairwise(tasks.tolist()), strict=True):
             each = ids if isinstance(ids, Ranking) else cls.of([ids])
@@ -97,6 +99,25 @@ class Packed:
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+
+def _one_stretch(lists: Sequence[Sequence[str]]) -> tuple[NDArray[np.uint8], Offsets] | None:
+    """The data and offsets of rankings that lie end to end already, as a run's do."""
+    rankings = [each for each in lists if type(each) is Ranking]
+    data = rankings[0].data
+    if any(each.data is not data for each in rankings):
+        return None
+    if any(each for each in lists if type(each) is not Ranking):
+        return None
+    starts = [each.offsets.item(0) for each in rankings]
+    ends = [each.offsets.item(-1) for each in rankings]
+    if starts[1:] != ends[:-1]:
+        return None
+    offsets = np.concatenate([starts[:1], *(each.offsets[1:] for each in rankings)])
+    offsets -= starts[0]
+    stretch = data[starts[0] : ends[-1]]
+    stretch.flags.writeable = False
+    return stretch, offsets
 
 
 @attrs.frozen

@@ -73,7 +73,10 @@ def answered(
         _check_queries(qrels, runs, source)
         _count_overfull(runs, qrels.notes)
         groups = ([qrels.tasks[q] for q in group] for group, _ in _groups(qrels.tasks, runs))
-        yield from map_ahead(partial(_matched_batch, runs, source, drop_own_id), groups)
+        if source.in_memory:  # such rankings are short, and a thread costs more than it saves
+            yield from map(partial(_batch, runs, drop_own_id), groups)
+        else:
+            yield from map_ahead(partial(_matched_batch, runs, source, drop_own_id), groups)
     yield Batch([], notes=qrels.notes)
 
 

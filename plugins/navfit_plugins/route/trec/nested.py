@@ -3,16 +3,25 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from struct import error as PackError
+from struct import pack
 from typing import Any, TypeVar
 
 import attrs
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from navfit_core import InputError
 from navfit_core.kit import Faults, Id, Origin, Rows, Source, structure
 from navfit_plugins.inputs import plain, read_document, read_text
+from navfit_plugins.route.kernels.matching import Packed
+from navfit_plugins.route.kernels.texts import offsets_of
 
 T = TypeVar("T")
+
+_QUERIES_AT_ONCE = 100
+"""Few enough that their ids are still in the cache when their scores are read."""
 
 _decode_queries = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _decode_numbers = msgspec.json.Decoder(dict[str, float]).decode
@@ -37,7 +46,7 @@ def _from_memory(rows: Rows, keep: Callable[[dict[str, float]], T]) -> dict[str,
     queries, faults, whole = {}, Faults(), Origin(rows.name)
     for key, numbers in rows.items.items():
         try:
-            query = structure(plain(key), Id, whole)
+            query = key if _is_sound_id(key) else structure(plain(key), Id, whole)
             if query in queries:
                 raise whole.error("is there twice, as text and as a number; keep one", query)
             queries[query] = keep(numbers if _is_sound(numbers) else _read(numbers, whole, query))
@@ -45,6 +54,40 @@ def _from_memory(rows: Rows, keep: Callable[[dict[str, float]], T]) -> dict[str,
             faults.add(error)
     faults.check()
     return queries
+
+
+def _is_sound_id(key: Any) -> bool:
+    return type(key) is str and key.isascii() and key != "" and "#" not in key
+
+
+def packed_run(rows: Rows) -> tuple[list[str], Packed, NDArray[np.float64]] | None:
+    """The queries, ids and scores of dicts, many at a time. None leaves them to `read_nested`."""
+    assert isinstance(rows.items, Mapping)
+    queries = [str(key) if type(key) is int else key for key in rows.items]
+    dicts = list(rows.items.values())
+    if not all(map(_is_sound_id, queries)) or len(set(queries)) < len(queries):
+        return None
+    if not all(isinstance(each, dict) for each in dicts):
+        return None
+    tasks = offsets_of(np.fromiter(map(len, dicts), np.int64, len(dicts)))
+    data, offsets, scores = bytearray(), np.zeros(tasks[-1] + 1, np.int64), np.empty(tasks[-1])
+    for first in range(0, len(dicts), _QUERIES_AT_ONCE):
+        some = dicts[first : first + _QUERIES_AT_ONCE]
+        start, end = tasks[first], tasks[first + len(some)]
+        try:
+            text = "\n".join([*map("\n".join, filter(None, some)), ""]).encode("ascii")
+            numbers = b"".join([pack(f"{len(each)}d", *each.values()) for each in some])
+        except (TypeError, ValueError, OverflowError, PackError):
+            return None
+        ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+        if len(ends) != end - start or (np.diff(ends, prepend=-1) == 1).any():
+            return None  # an id has a line break, or is empty
+        offsets[start + 1 : end + 1] = ends - np.arange(len(ends)) + len(data)
+        scores[start:end] = np.frombuffer(numbers)
+        data += text.translate(None, b"\n")
+    if not np.isfinite(scores).all():
+        return None
+    return queries, Packed(np.frombuffer(data, np.uint8), offsets, tasks), scores
 
 
 def _is_sound(numbers: Any) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 from unicodedata import normalize
@@ -53,9 +53,10 @@ def _trec_lines(path: Path, source: Source, faults: Faults) -> Iterator[Judgemen
 
 
 def _nested_entries(path: Path | Rows, source: Source, _: Faults) -> Iterator[Judgement]:
-    for query, grades in read_nested(path, source, dict).items():
+    written = cache(lambda grade: str(float(grade)).removesuffix(".0"))
+    for query, grades in read_nested(path, source, lambda grades: grades).items():
         for document, grade in grades.items():
-            yield query, document, str(float(grade)).removesuffix(".0"), None
+            yield query, document, written(grade), None
 
 
 def read_judgements(source: Source, layout: Layout) -> Qrels:
@@ -117,12 +118,13 @@ def read_qrels(
     faults, notes = Faults(), Notes()
     for path in paths:
         at = partial(Origin, str(path))
+        whole = at(None)
         for query, document, written, line in read(path, source, faults):
             try:
                 if (grade := values.get(written)) is None:
                     grade = values[written] = structure(written, float, at(line), "grade")
                 if query not in queries:
-                    queries[query] = ({}, at(line))
+                    queries[query] = ({}, at(line) if line else whole)
                 if (earlier := queries[query][0].setdefault(document, grade)) != grade:
                     problem = f"query {query!r} has already graded {document!r} as {earlier}"
                     raise at(line).error(f"{problem}; keep one", "grade")

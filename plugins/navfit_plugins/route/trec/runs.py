@@ -29,7 +29,7 @@ from navfit_plugins.route.kernels.runs import (
 )
 from navfit_plugins.route.kernels.texts import offsets_of
 from navfit_plugins.route.trec.kinds import text_kind
-from navfit_plugins.route.trec.nested import read_nested
+from navfit_plugins.route.trec.nested import packed_run, read_nested
 from navfit_plugins.route.trec.prefetch import map_ahead
 from navfit_plugins.route.trec.qrels import cleaned, fields_of
 
@@ -73,11 +73,14 @@ class Run:
 
 
 def read_json_run(path: Path | Rows, source: Source) -> Run:
-    rankings = read_nested(path, source, _ranking)
-    ids = Packed.of(list(rankings.values()))
-    scores = np.concatenate([[], *(ranking.scores for ranking in rankings.values())])
+    if isinstance(path, Rows) and (packed := packed_run(path)):
+        queries, ids, scores = packed
+    else:
+        rankings = read_nested(path, source, _ranking)
+        queries, ids = list(rankings), Packed.of(list(rankings.values()))
+        scores = np.concatenate([[], *(ranking.scores for ranking in rankings.values())])
     lines = Lines(ids.data, ids.offsets, np.zeros(len(ids), np.float32), scores)
-    numbers, bounds = dict(zip(rankings, count())), np.arange(len(rankings) + 1)
+    numbers, bounds = dict(zip(queries, count())), np.arange(len(queries) + 1)
     return Run(Origin(str(path)), lines, numbers, bounds, bounds[:-1], ids.tasks)
 
 
