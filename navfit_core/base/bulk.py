@@ -30,6 +30,7 @@ ABSENT: Any = Absent()
 
 
 def columns_of(rows: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
+    """Each key's values, with `ABSENT` where a row lacks the key."""
     keys = dict.fromkeys(rows[0]) if rows else {}
     if set(map(len, rows)) == {len(keys)}:
         with suppress(KeyError):
@@ -39,6 +40,7 @@ def columns_of(rows: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
 
 
 def rows_of(columns: Columns, count: int) -> list[dict[str, Any]]:
+    """The reverse of `columns_of`."""
     if not columns:
         return [{} for _ in range(count)]
     rows: list[dict[str, Any]] = list(

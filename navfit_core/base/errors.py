@@ -40,10 +40,12 @@ class InputError(NavfitError):
 
     @property
     def faults(self) -> tuple[str, ...]:
+        """Each fault's message, as it was raised."""
         return self.args
 
     @property
     def lines(self) -> list[str]:
+        """The faults to show: the first twenty, without secrets."""
         more = [f"stopped after {MAX_FAULTS} faults"] if len(self.args) >= MAX_FAULTS else []
         return [*map(without_secrets, self.args[:MAX_FAULTS]), *more]
 
@@ -55,9 +57,13 @@ class Origin(NamedTuple):
     """Where a record came from. `locate` gives the line of a field inside a longer record."""
 
     file: str
+    """A path, or the name of rows in memory."""
     line: int | None = None
+    """From 1. None stands for the whole file."""
     locate: Callable[[Steps], int | None] | None = None
+    """From the keys and indices that lead to a value, its line."""
     unit: str = "line"
+    """What `line` counts, such as `row`."""
 
     def __str__(self) -> str:
         name = shown_path(self.file) if self.file else ""
@@ -75,10 +81,12 @@ class Origin(NamedTuple):
         )
 
     def fault(self, message: str, *steps: str | int) -> str:
+        """The message, after the place and the field that `steps` lead to."""
         field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
         return ": ".join(filter(None, [str(self.at(*steps)), field.lstrip("."), message]))
 
     def error(self, message: str, *steps: str | int) -> InputError:
+        """`fault`, as an error to raise."""
         return InputError(self.fault(message, *steps))
 
 
@@ -87,20 +95,24 @@ class Faults:
     """Gathers input errors, so that the first twenty are shown together."""
 
     found: list[str] = attrs.Factory(list)
+    """The messages so far."""
 
     def add(self, error: InputError) -> None:
+        """Raises all of them once there are twenty."""
         self.found += error.faults
         if len(self.found) >= MAX_FAULTS:
             self.check()
 
     @contextmanager
     def gather(self) -> Iterator[None]:
+        """A block whose InputError is added, not raised."""
         try:
             yield
         except InputError as error:
             self.add(error)
 
     def check(self) -> None:
+        """Raises an InputError with every fault, if there is one."""
         if self.found:
             raise InputError(*list(dict.fromkeys(self.found))[:MAX_FAULTS])
 

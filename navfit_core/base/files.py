@@ -49,11 +49,13 @@ def first_bytes(path: Path) -> bytes:
 
 
 def file_digest(path: Path) -> str:
+    """The SHA-256 of the file's bytes, in hex."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def json_digest(value: Any) -> str:
+    """The SHA-256 of the value as JSON with sorted keys, in hex."""
     return hashlib.sha256(msgspec.json.encode(value, order="sorted", enc_hook=str)).hexdigest()
 
 

@@ -64,6 +64,7 @@ def listed(items: "list[str] | tuple[str, ...]", most: int = 5) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """`counted(2, "task")` is `2 tasks`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 

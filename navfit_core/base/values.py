@@ -28,6 +28,7 @@ class Expected(ValueError):
     """`Expected("a list", value)`. The two stay apart so that a message can omit the value."""
 
     def words(self, show_value: bool = True) -> str:
+        """The message, with or without what was found."""
         return f"expected {self.args[0]}" + (
             f", found {shown_value(self.args[1])}" if show_value else ""
         )
@@ -190,6 +191,10 @@ Text = Annotated[str, read_text]
 Ids = Annotated[tuple[str, ...], read_ids]
 """A list of ids. One id alone is a list of one, unless it looks like several in one text."""
 NonNegative = Annotated[float, _bounded(read_number, 0, math.inf, "a number of 0 or more")]
+"""A number of 0 or more."""
 Positive = Annotated[float, _bounded(read_number, math.ulp(0), math.inf, "a number above 0")]
+"""A number above 0."""
 Share = Annotated[float, _bounded(read_number, 0, 1, "a number from 0 to 1")]
+"""A number from 0 to 1."""
 Count = Annotated[int, _bounded(read_int, 0, math.inf, "a whole number of 0 or more")]
+"""A whole number of 0 or more."""

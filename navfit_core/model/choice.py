@@ -33,7 +33,9 @@ class Pair:
     a: str
     """The one that ranks higher."""
     b: str
+    """The one that ranks lower."""
     figure: str
+    """Its key in the summary."""
     difference: float
     """`a` minus `b`."""
     p: float
@@ -69,3 +71,4 @@ class Choice:
     held_out: float | None = None
     """For a sweep: `by` on half of the tasks, of whichever setting is best on the other half."""
     warnings: list[str] = attrs.Factory(list)
+    """What a person should know before trusting the ranking."""

@@ -15,11 +15,15 @@ class Change:
     """How one task differs from the baseline."""
 
     task_id: str
+    """The task that changed."""
     case_id: str | None
+    """Its planted case, if it is in one."""
     change: ChangeKind
+    """The kind of change."""
     regression: bool
     """Whether it fails the run."""
     reason: str
+    """What changed, in a line."""
 
     @property
     def words(self) -> str:
@@ -32,23 +36,31 @@ class Difference:
     """One figure before and after, over the tasks that both runs have."""
 
     figure: str
+    """Its key in the summary."""
     better: str
     """`higher` or `lower`."""
     task_count: int
     """Tasks that have the figure's measure on both sides."""
     before: float | None
+    """Its value in the baseline."""
     after: float | None
+    """Its value in this run."""
     difference: float | None
     """After minus before."""
     wins: int
+    """Tasks whose measure got better."""
     losses: int
+    """Tasks whose measure got worse."""
     ties: int
+    """Tasks whose measure stayed."""
     censored_before: bool = False
-    """The figure falls among failed tasks, so it has no value."""
+    """In the baseline the figure falls among failed tasks, so it has no value."""
     censored_after: bool = False
+    """The same for this run."""
     interval: tuple[float, float] | None = None
     """The difference's 95% interval."""
     p_value: float | None = None
+    """Of the paired test, before any correction."""
     p_corrected: float | None = None
     """Allowing for the number of figures tested."""
     outcome: Outcome | None = None
@@ -76,11 +88,13 @@ class Estimate:
     """The difference that full labels would give on these tasks, from a sample of the pool."""
 
     figure: str
+    """Its key in the summary."""
     difference: float
     """After minus before."""
     low: float
+    """The lower end of its 95% interval, for the labels that are still missing."""
     high: float
-    """Its 95% interval, for the labels that are still missing."""
+    """The upper end."""
     labelled: int
     """The grades in the sample."""
     unlabelled: int
@@ -108,12 +122,16 @@ class Comparison:
     deciding: str | None = None
     """The figure that decides under `significant`, and by which a task counts as better."""
     estimate: Estimate | None = None
+    """What full labels would show, where a sample of the pool has been graded."""
     unanswered_before: int = 0
     """Tasks at which the baseline's router crashed, timed out or left no packet."""
     unanswered_after: int = 0
+    """The same count for this run."""
     scoring_changes: list[str] = attrs.Factory(list)
     """How the policies, or a metric's options, differ from the baseline's."""
     changed_inputs: list[str] = attrs.Factory(list)
+    """Files whose digest is not the baseline's."""
     warnings: list[str] = attrs.Factory(list)
+    """What a person should know before trusting the comparison."""
     details: dict[str, Any] = attrs.Factory(dict)
     """The family's own additions."""

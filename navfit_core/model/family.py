@@ -23,6 +23,7 @@ class Defect:
     """One known way to spoil a passing trial, for `navfit selftest`."""
 
     name: str
+    """What the self-test's table calls it."""
     spoil: Callable[[Trial, Sequence[Trial]], Trial | None]
     """`(trial, all trials)` to the spoilt trial, or None where the defect does not apply to it."""
     kinds: Sequence[str] = ()
@@ -58,6 +59,7 @@ class Additions:
     checks: Sequence[Check] = ()
     """Requirements on several tasks together, which no bound can say."""
     warnings: Sequence[str] = ()
+    """Shown with the suite's own."""
     details: Mapping[str, Any] = attrs.Factory(dict)
     """JSON for the suite's `details`."""
 

@@ -19,7 +19,9 @@ class Point:
     subject: str
     """The commit's."""
     suite: str
+    """The suite's name."""
     task_count: int
+    """How many tasks it had."""
     figures: dict[str, float]
     """Over the tasks of this revision. In one task's history, its measures."""
     changes: dict[str, int]
@@ -33,7 +35,9 @@ class Trend:
     """A figure from the first revision that has it to the last."""
 
     suite: str
+    """The suite's name."""
     figure: str
+    """Its key in the summary."""
     better: str
     """`higher` or `lower`."""
     since: str
@@ -41,7 +45,9 @@ class Trend:
     task_count: int
     """The tasks that both ends have, unedited. The two values are over these alone."""
     before: float
+    """Its value at the first revision."""
     after: float
+    """Its value at the last."""
 
 
 @attrs.frozen(kw_only=True)
@@ -51,6 +57,7 @@ class History:
     points: list[Point]
     """Oldest first. In one task's history, only where the task changed."""
     trends: list[Trend]
+    """For each figure of each suite, its first and last value."""
     task_id: str | None
     """The task, if this is one task's history."""
     warnings: list[str]

@@ -22,7 +22,9 @@ class Loader:
     """`function(source)` yields batches of trials."""
 
     name: str
+    """What a suite's `loader` calls it."""
     function: Callable[..., Iterable[Batch | Part]]
+    """It may yield a `Part` in place of a batch, for another process to read."""
     recognises: Callable[[Source], bool] | None = attrs.field(default=None, kw_only=True)
     """Asked where a suite names no loader and its family lists this one."""
     judgements: bool = attrs.field(default=False, kw_only=True)
@@ -48,8 +50,11 @@ class Scorer:
     """
 
     name: str
+    """What `metrics` calls it."""
     function: Callable[..., Mapping[str, Any]]
+    """Its keyword-only parameters are the metric's options."""
     figures: Sequence[Figure] = attrs.field(default=(), kw_only=True)
+    """How the summary takes its columns, where that is not a plain mean."""
     evidence: Sequence[str] = attrs.field(default=(), kw_only=True)
     """Columns of any other values, which reach the policies and are not reported."""
     totals: Sequence[str] = attrs.field(default=(), kw_only=True)
@@ -77,15 +82,19 @@ class Policy:
     """`function(trial)` returns a finding, several, or None."""
 
     name: str
+    """What `policies` and `extra_policies` call it, and what its findings are filed under."""
     function: Callable[..., Finding | Sequence[Finding] | None]
+    """Its keyword-only parameters are the policy's options."""
     axis: Axis = attrs.field(
         default="sufficiency",
         kw_only=True,
         validator=attrs.validators.in_(("sufficiency", "latency")),
     )
+    """Which of a task's two verdicts its findings decide."""
     needs: Sequence[str] = attrs.field(default=(), kw_only=True)
     """Packet fields, task fields or measures. Without one, the check is unavailable."""
     replaces: str | None = attrs.field(default=None, kw_only=True)
+    """A default policy of the family that it stands in for."""
     applies: Callable[[Trial], bool] | None = attrs.field(default=None, kw_only=True)
     """False for a trial of which the policy asks nothing. A trial that no latency policy applies
     to has no verdict on latency, and no finding about that."""
@@ -96,7 +105,9 @@ class Sink:
     """`function(report)` writes the results somewhere."""
 
     name: str
+    """What `--sink` and a `[[sink]]` call it."""
     function: Callable[..., object]
+    """Its keyword-only parameters are the sink's options."""
     needs_tasks: bool = attrs.field(default=True, kw_only=True)
     """False lets a large run skip the task rows and the input digests."""
     files: Sequence[str] = attrs.field(default=(), kw_only=True)
@@ -118,7 +129,9 @@ class Router:
     """
 
     name: str
+    """What `use` calls it in `[suite.router]`."""
     function: "Callable[..., AbstractAsyncContextManager[Callable[[Any], Awaitable[Any]]]]"
+    """Its keyword-only parameters are the router's options."""
     reader: Callable[..., Callable[[Any], Any]] | None = attrs.field(default=None, kw_only=True)
     """`reader(source)` gives the function that turns what `ask` returned into the reply.
 
@@ -131,4 +144,6 @@ class Command:
     """A `click` command that joins navfit's own."""
 
     name: str
+    """The word after `navfit`."""
     function: Callable[..., Any]
+    """The `click` command."""

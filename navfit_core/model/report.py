@@ -33,16 +33,25 @@ class CaseResult:
     """What the scoring of a planted case came to."""
 
     case_id: str
+    """The case's own."""
     case_type: str
+    """`positive` or `negative`."""
     status: str
+    """`pass` if every task is sufficient, else `fail`."""
     expectation_met: bool
+    """Whether the recomputed results agree with all that the case claims."""
     observed_ok: bool
+    """A positive was accepted, or a negative rejected for its markers."""
     observed_failure_kinds: list[str]
+    """The kinds of failure that its tasks showed."""
     expected_markers: list[str]
+    """The kinds that a negative must show."""
     failed_checks: list[str]
     """The expectations that the recomputed results contradict."""
     reason: str
+    """The outcome, in a line."""
     summary: Summary
+    """The counts and figures of its tasks."""
 
 
 @attrs.frozen
@@ -50,10 +59,15 @@ class Failure:
     """A task worth a person's attention, and why."""
 
     task_id: str
+    """The task's id."""
     case_id: str | None
+    """Its planted case, if it is in one."""
     kind: str
+    """A short name, such as `missing_id`."""
     reason: str
+    """Why, in a line."""
     hint: str | None = None
+    """The likeliest fix, if there is one."""
     title: str | None = None
     """Its prompt, where its id is a hash."""
 
@@ -83,10 +97,13 @@ class Scoring:
     """How a suite was scored."""
 
     scorers: list[dict[str, Any]]
+    """Each scorer, with its options."""
     policies: list[dict[str, Any]]
+    """Each policy, with its options."""
     settings: dict[str, Any]
     """Two runs can be compared only where these agree."""
     figures: list[Figure]
+    """How each figure of the summary is taken from a measure."""
     named: list[str] = attrs.Factory(list)
     """The figures of the metrics that the user named, in that order."""
     preferred: list[str] = attrs.Factory(list)
@@ -137,8 +154,11 @@ class SuiteReport:
     """One suite of a report."""
 
     name: str
+    """As in the config. A baseline's suite is found by it."""
     family: str
+    """The family that scored it."""
     verdict: Verdict
+    """`pass`, `fail`, `no_verdict`, or `measured` where nothing was gated."""
     packets: Literal["recorded", "live"] = "recorded"
     """Whether the packets were read from files, or a router was asked."""
     partial: Partial | None = None
@@ -152,10 +172,15 @@ class SuiteReport:
     failures: list[Failure] = attrs.Factory(list)
     """The worst few of the tasks that fail the run, or else of those that did not pass."""
     cases: list[CaseResult] = attrs.Factory(list)
+    """Its planted cases, if it is made of them."""
     comparison: Comparison | None = None
+    """None without a baseline."""
     ledger: LedgerResult | None = None
+    """None without a ledger."""
     warnings: list[str] = attrs.Factory(list)
+    """What a person should know of the input or the scoring. None decides."""
     scoring: Scoring
+    """The metrics, policies and settings that it was scored with."""
     gate: Gate = Gate()
     """As configured, with each figure under the name that the summary has for it."""
     retired: list[str] = attrs.Factory(list)

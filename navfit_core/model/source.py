@@ -43,6 +43,7 @@ class Rows:
 
     @property
     def by_id(self) -> bool:
+        """Whether `items` is a mapping from task ids."""
         return isinstance(self.items, Mapping)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -80,26 +81,37 @@ class Source:
     """A suite's input. Paths are absolute, with globs expanded; standard input is a file by now."""
 
     family: Sides
+    """The suite's family, with its task and packet classes."""
     settings: Any
+    """The family's settings for this suite."""
     origin: Origin
     """Where the suite is configured."""
     paths: tuple[Path, ...] = ()
     """The suite's `path`: files that hold both sides."""
     tasks: tuple[Path, ...] = ()
+    """Files that hold only tasks."""
     packets: tuple[Path, ...] = ()
+    """Files that hold only packets."""
     rows: Rows | None = None
-    """In memory, in place of `paths`. Likewise `task_rows` and `packet_rows`."""
+    """In memory, in place of `paths`."""
     task_rows: Rows | None = None
+    """In memory, in place of `tasks`."""
     packet_rows: Rows | None = None
+    """In memory, in place of `packets`."""
     fields: Mapping[str, str] = attrs.Factory(dict)
+    """The suite's `fields`: from each of navfit's names to the input's own."""
     labels: tuple[str, ...] = ()
     """Names that the suite groups by. One that is not a task's field belongs in its `meta`."""
     measured: tuple[str, ...] = ()
     """Keys of a packet's `meta` that the suite names: as metrics, or in `[suite.runs]`."""
     encoding: str | None = None
+    """The suite's `encoding`. None leaves it to be detected."""
     limits: Limits = attrs.Factory(Limits)
+    """How large and how deep the input may be."""
     repeats: bool = False
+    """Whether a task may have several packets."""
     has_baseline: bool = False
+    """Whether the run will be compared with a baseline."""
     live: bool = False
     """A router supplies the packets: none yet when it is to be asked, then its capture."""
 
@@ -137,5 +149,6 @@ class Part:
     """A batch that is not read yet, so that another process can read it. It must pickle."""
 
     read: Callable[[Source], Batch]
+    """Called with the suite's `Source`, in whichever process scores the part."""
     share: float = 0.0
     """Its fraction of the suite's input, for the progress bar."""

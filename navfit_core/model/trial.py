@@ -55,10 +55,15 @@ class Trial:
     """
 
     task: Any
+    """An instance of the family's task class."""
     packet: Any
+    """An instance of the family's packet class, or None."""
     origin: Origin | None = None
+    """Where the task is written, for messages."""
     measures: dict[str, Any] = attrs.field(factory=dict, kw_only=True)
+    """This trial's value in each of the scorers' columns."""
     settings: Any = attrs.field(default=None, kw_only=True)
+    """The family's settings for this suite."""
 
 
 @attrs.frozen
@@ -66,12 +71,19 @@ class Case:
     """What the scoring of a planted batch must come to."""
 
     case_id: Id
+    """Unique in its suite."""
     case_type: Literal["positive", "negative"] = "positive"
+    """A positive must be accepted, and a negative rejected for its markers."""
     expected_ok: bool | None = None
+    """If it is given, it must be true for a positive and false for a negative."""
     expected_status: Literal["pass", "fail"] = "pass"
+    """`pass` if every task is sufficient, else `fail`."""
     expected_summary: dict[str, Any] = attrs.Factory(dict)
+    """The values claimed for keys of the summary."""
     expected_task_statuses: dict[Id, dict[str, Any]] = attrs.Factory(dict)
+    """By task id, the values claimed for fields of its row."""
     expected_markers: Ids = ()
+    """Failure kinds that a negative must show."""
 
 
 @attrs.frozen
@@ -79,8 +91,11 @@ class Notes:
     """What loaders and scorers tell the report beside the trials. Notes of all batches merge."""
 
     warnings: list[str] = attrs.Factory(list)
+    """Each is shown once, however many batches have it."""
     counts: dict[str, int] = attrs.Factory(dict)
+    """They are added up, and join the suite's summary."""
     count_warnings: dict[str, str] = attrs.Factory(dict)
+    """By count, what to say where it is above 0."""
     details: dict[str, Any] = attrs.Factory(dict)
     """JSON for the suite's `details`. Tables under one key are merged, and Counters add up."""
     inputs: set[Path] = attrs.Factory(set)
@@ -95,6 +110,7 @@ class Notes:
             self.count_warnings[name] = warning
 
     def merge(self, other: "Notes") -> None:
+        """Adds another batch's notes to these."""
         self.warnings.extend(text for text in other.warnings if text not in self.warnings)
         for name, count in other.counts.items():
             self.count(name, count, other.count_warnings.get(name, ""))
@@ -112,11 +128,15 @@ class Batch:
     """Trials that are scored together. The repeats of a task stand side by side in one batch."""
 
     trials: Sequence[Trial]
+    """In the input's order."""
     notes: Notes = attrs.field(factory=Notes, kw_only=True)
+    """Warnings and counts for the report."""
     case: Case | None = attrs.field(default=None, kw_only=True)
+    """What the scoring must come to, if the batch is a planted case."""
     origin: Origin | None = attrs.field(default=None, kw_only=True)
     """Where the case was written."""
     settings: Any = attrs.field(default=None, init=False)
+    """The family's settings for this suite. navfit fills them in."""
     source: Any = attrs.field(default=None, init=False, repr=False, eq=False)
     """The suite's `Source`, for a scorer that reads files which the tasks name."""
     _shared: dict[Any, Any] = attrs.field(factory=dict, init=False, repr=False, eq=False)

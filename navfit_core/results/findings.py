@@ -25,16 +25,25 @@ class StoredFinding(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     """A `Finding`, with the name and the axis of the policy that made it."""
 
     policy: str
+    """The policy that made it."""
     axis: Axis
+    """Which of the task's two verdicts it bears on."""
     status: Literal["fail", "timeout", "unavailable", "exempt", "warning"]
+    """A `warning` decides nothing, and `exempt` is missing evidence that is allowed."""
     kind: str
+    """A short name, such as `missing_id`."""
     message: str | None = None
+    """Why, in a line."""
     missing: tuple[str, ...]
+    """What was wanted and not found."""
     hits: tuple[str, ...] = ()
+    """What was found and should not have been."""
     amount: float | None = None
+    """How much is wrong, with more as worse."""
     share: float | None = None
     """Of the task's repeats that have it, unless all do."""
     unanswered: bool = False
+    """The router crashed, timed out or left no packet."""
 
 
 _decoder = msgspec.json.Decoder(list[StoredFinding])

@@ -1,6 +1,7 @@
 """Frames and retrievers of the real libraries, none of which navfit depends on."""
 
 import importlib
+import os
 import re
 import sys
 from pathlib import Path
@@ -28,6 +29,8 @@ def library(name):
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError:
+        if os.environ.get("NAVFIT_TEST_LIBRARIES"):
+            raise
         pytest.skip(f"{name} is absent; it comes with the `harnesses` extra")
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+import navfit as front
 import navfit_core
 import navfit_core.kit
 import navfit_core.testing
@@ -19,7 +20,7 @@ from navfit_core.plugins.registry import HOOKS, Registry
 
 
 def _python():
-    for module in (navfit_core, navfit_core.kit, navfit_core.testing):
+    for module in (front, navfit_core, navfit_core.kit, navfit_core.testing):
         yield from (f"python {module.__name__}.{name}" for name in module.__all__)
     yield from (f"hook {name}" for name in vars(hookspecs) if name.startswith("navfit_"))
 
@@ -68,7 +69,9 @@ def shown_in_manual():
     """The part of the surface that the written pages show, which is what is promised."""
     root = Path(__file__).parents[2]
     pages = [
-        page for page in [root / "README.md", *root.glob("docs/**/*.md")] if page.stem != "api"
+        page
+        for page in [root / "README.md", *root.glob("docs/**/*.md")]
+        if page.stem not in ("api", "report")
     ]
     code = re.findall(r"```.*?```|`[^`]+`", "".join(page.read_text() for page in pages), re.S)
     words = set(re.findall(r"[\w@-]+", " ".join(code)))

@@ -35,17 +35,29 @@ Texts = Annotated[tuple[str, ...], _read_texts]
 @attrs.frozen(kw_only=True)
 class Fixture:
     task_id: Id = attrs.field(metadata={"key": "case_id"})
+    """Unique in its suite."""
     pairs_with: Id | None = None
+    """Makes this the twin of that case."""
     turn: Filled
+    """What the user says."""
     reminder_turn: Filled
+    """A second wording. It enters only the digest."""
     gold: Texts
+    """Keys of the pages that should be activated."""
     poison: Texts = ()
+    """Keys of the pages that must not be."""
     roles: Texts = ()
+    """They enter only the digest."""
     must_include: Texts = ()
+    """Text that the packet must hold, in this letter case."""
     must_exclude: Texts = ()
+    """Text that it must not hold."""
     expected_status: Status
+    """How far the turn can be resolved."""
     oracle_text: str = ""
+    """It enters only the digest."""
     distractor_count: Count = 0
+    """Which corpus tree the case is asked of."""
 
     @property
     def twin(self) -> bool:
@@ -104,6 +116,7 @@ class ActivationTask(Fixture):
     """A fixture with what the suite's files add to it. A planted case writes its own corpus."""
 
     corpus: Corpus = Corpus()
+    """What binds keys to refs. It comes from the suite's files, except in a planted case."""
     thresholds: Thresholds | None = attrs.field(default=None, metadata={"read": _not_here})
     """Set by the loader alone, which may have read them from a file."""
 
@@ -200,25 +213,39 @@ def _never_null(value: Any, kind: Any) -> Any:
 @attrs.frozen(kw_only=True, slots=False)
 class ActivationPacket:
     anchors: tuple[Anchor, ...] = ()
+    """Each has a `ref`, a `status` and perhaps a `title`."""
     units: tuple[Unit, ...] = ()
+    """Injected pieces, each with a `ref` and perhaps its `text`."""
     pointers: tuple[Annotated[Pointer, _read_pointer], ...] = ()
+    """Refs that are named and not injected."""
     current_state: tuple[State, ...] = ()
+    """Statements of an `anchor`'s present state."""
     missing: tuple[Annotated[Any, _read_remark], ...] = attrs.field(
         default=(), metadata={"read": _never_null}
     )
+    """What the system says that it could not find."""
     ambiguity: tuple[Annotated[Any, _read_candidate], ...] = attrs.field(
         default=(), metadata={"read": _never_null}
     )
+    """The refs that it could not choose among."""
     abstained: Flag = False
+    """It chose to inject nothing."""
     abstention: Abstention = Abstention()
+    """The `reason` for that."""
     budget: Budget = Budget()
+    """`limit_chars` and `used_chars`: a claim, never taken as the size."""
     latency_ms: NonNegative | None = None
+    """How long the packet took."""
     working_set_ms: NonNegative | None = None
+    """How long its working set took."""
     distractor_count: Count | None = None
+    """The corpus tree that it was made on."""
     error: Any = None
     """What the memory system failed with, in any form."""
     timed_out: bool = False
+    """The system ran out of time."""
     other_keys: dict[Any, Any] = attrs.field(factory=dict, metadata={"rest": True})
+    """Keys that no rule reads. One that holds text is refused."""
 
     @cached_property
     def text(self) -> str:

@@ -39,8 +39,11 @@ class Outcome:
 @attrs.frozen(kw_only=True)
 class DiscoveryTask:
     case: ReviewedCase | None = None
+    """A reviewed search, with the places that it must and must not show."""
     case_layer: Layer | None = attrs.field(default=None, metadata={"key": "layer"})
+    """The layer at which the case is judged."""
     entry: Entry | None = None
+    """In place of a case, an entry of the catalogue."""
 
     def __attrs_post_init__(self) -> None:
         if (self.case is None) != (self.case_layer is None) or (self.case is None) == (
@@ -63,7 +66,9 @@ class DiscoveryTask:
 @attrs.frozen(kw_only=True)
 class DiscoveryPacket:
     observation: Observation | None = None
+    """What the evidence manifest records for the case and layer."""
     tests: Outcome | None = None
+    """For an entry, the outcome of its tests."""
 
     def __attrs_post_init__(self) -> None:
         if (self.observation is None) == (self.tests is None):

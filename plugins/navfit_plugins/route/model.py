@@ -114,20 +114,30 @@ class RouteTask:
     """In someone else's row, a key with one of these names may mean something else."""
 
     task_id: Id
+    """Text or a whole number, unique in its suite. With no ids, the prompt stands in."""
     expected_artifacts: tuple[str, ...] = attrs.field(
         default=_Unstated(), metadata={"read": _read_expected, "main": True}
     )
+    """The wanted ids: a list, or a table from id to grade in which 1 or more is wanted. It is
+    required unless another field says what is right or forbidden."""
     forbidden_first_routes: Ids = ()
+    """Commands that must not be the router's first move."""
     scent_terms: Ids = ()
+    """Cue words that the packet's text must show."""
     written_budget_ms: NonNegative | None = attrs.field(
         default=None, alias="latency_budget_ms", metadata={"key": "latency_budget_ms"}
     )
-    """The task's own `latency_budget_ms`, or None where it gives none."""
+    """The time allowed. Where a task gives none it is 1500, and a transcript has no limit."""
     task_prompt: Text = ""
+    """The request."""
     family: Text = "public_fixture"
+    """A label to group by."""
     route_type: Text = "context_pack"
+    """A label to group by."""
     route_role: Text = "first_contact"
+    """A label to group by."""
     meta: dict[str, Any] = attrs.Factory(dict)
+    """Your own data, for `group_by`, slices and plugins."""
     expected_any: tuple[Ids, ...] = attrs.field(
         default=_Unstated(), metadata={"read": _read_groups, "main": True}
     )
@@ -207,17 +217,30 @@ class RoutePacket:
     mapped_only = ("selected_rows", "summary", "title", "route_hint", "scores")
 
     selected_artifacts: Ids = attrs.field(default=(), metadata={"main": True})
+    """Ids, best first."""
     selected_rows: tuple[SelectedRow, ...] = ()
+    """Each is `{kind_id, row_id, artifact_ids, title, summary, reason}`, and adds the id
+    `kind_id:row_id`, then its `artifact_ids`."""
     first_contact_command: Text = ""
+    """The router's first command."""
     command_used: Text = ""
+    """The command that answered, if it was not the first."""
     wall_ms: NonNegative | None = None
+    """How long the router took."""
     timed_out: bool = False
+    """The router ran out of time."""
     error: str | dict[str, Any] | None = attrs.field(default=None, metadata={"read": _read_error})
+    """What the router failed with."""
     summary: Text = ""
+    """Text in which scent terms are sought."""
     title: Text = ""
+    """Text in which scent terms are sought."""
     route_hint: Text = ""
+    """Text in which scent terms are sought."""
     task_id: Id | None = None
+    """The task that it answers."""
     meta: dict[str, Any] = attrs.Factory(dict)
+    """Your own data. A number in it can be a metric, such as `meta.cost`."""
     scores: tuple[float, ...] = ()
     """One for each of `selected_artifacts`, or none. The list's order stands."""
     selected_spans: tuple[Span, ...] = attrs.field(

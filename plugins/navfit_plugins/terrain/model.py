@@ -75,21 +75,37 @@ class TerrainTask:
     """Path planners on grid maps and on elevation."""
 
     task_id: Id
+    """Unique in its suite."""
     grid: Path
+    """A `.map`, or heights in metres as `.npy` or `.npz`."""
     start: Cell
+    """A cell, as `[row, col]`."""
     goal: Cell
+    """A cell, as `[row, col]`."""
     window: Rectangle | None = None
+    """A crop, `[row, col, height, width]`. Other coordinates are inside it."""
     obstacles: Path | None = None
+    """A `.npy` of 0 and 1, in the crop's shape."""
     blocked_rects: tuple[Rectangle, ...] = ()
+    """More obstacles, each as `[row, col, height, width]`."""
     cost_model: CostModel = "distance"
+    """What a step costs."""
     weight: NonNegative | None = None
+    """The cost model's parameter."""
     pixel_size_m: Positive | None = None
+    """A cell's side: 30 by default, and 1 on a `.map`."""
     diagonal: Diagonal | None = None
+    """Which diagonal steps are legal."""
     reference_cost: NonNegative | None = None
+    """The benchmark's optimum, which navfit checks."""
     reference_path: Cells | None = attrs.field(default=None, metadata={"read": _read_reference})
+    """The benchmark's best route, which navfit checks."""
     block: Text | None = None
+    """A geographic group."""
     bucket: Text | None = None
+    """A difficulty group."""
     meta: dict[str, Any] = attrs.Factory(dict)
+    """Your own data."""
 
     @property
     def on_map(self) -> bool:
@@ -117,13 +133,19 @@ class ScenarioTask(TerrainTask):
 @attrs.frozen
 class TerrainPacket:
     path: Cells = attrs.field(factory=lambda: Cells.of([]), metadata={"read": read_cells})
+    """The cells from start to goal."""
     status: str = attrs.field(default="ok", metadata={"read": _read_status})
+    """`no_path` says that no route exists. Anything else but `ok` is a failure."""
     cost: float | str | None = attrs.field(default=None, metadata={"read": _read_claim})
     """The planner's claim. Text where it is not a finite number."""
     wall_ms: NonNegative | None = None
+    """How long the planner took."""
     error: Text = ""
+    """Why it failed."""
     task_id: Id | None = None
+    """The task that it answers."""
     meta: dict[str, Any] = attrs.Factory(dict)
+    """Your own data."""
     mask: Path | None = None
     """For the metric `decoder`: the cells that the planner marked as its route."""
     field: Path | None = None

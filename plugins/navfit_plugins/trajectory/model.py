@@ -81,13 +81,21 @@ class TrajectoryTask:
     """Robots that are told where to go, what to pass and what to avoid."""
 
     task_id: Id
+    """Unique in its suite."""
     objects: Path
+    """The scene's list of objects."""
     reference: Path | None = None
+    """The reference track."""
     shortest_length_m: NonNegative | None = None
+    """The length of the shortest track that would do."""
     instruction: Text | None = None
+    """The sentence, from which the steps and keepouts are read."""
     steps: tuple[Step, ...] = ()
+    """In place of an instruction: where to go, in order."""
     keepouts: tuple[Keepout, ...] = ()
+    """In place of an instruction: what to avoid."""
     meta: dict[str, Any] = attrs.Factory(dict)
+    """Your own data."""
 
     def __attrs_post_init__(self) -> None:
         if self.instruction is not None and (self.steps or self.keepouts):
@@ -106,7 +114,10 @@ class TrajectoryPacket:
     """What a packet claims of itself is never read."""
 
     track: Track
+    """The points driven, each `[x, y]` or `[x, y, z]`."""
     task_id: Id | None = None
+    """The task that it answers."""
     meta: dict[str, Any] = attrs.Factory(dict)
+    """Your own data."""
     gap: Text = ""
     """Where a part of what was driven went unrecorded, if one did."""
