@@ -27,6 +27,7 @@ class Absent:
 
 
 ABSENT: Any = Absent()
+"""In a column, the value of a row that lacks the key."""
 
 
 def columns_of(rows: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:

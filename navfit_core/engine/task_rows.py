@@ -17,7 +17,7 @@ from navfit_core.results.findings import FAIL, LEVELS, STATUSES, StoredFinding
 def _as_json(value: Any) -> Any:
     if isinstance(value, Path):
         return value.name
-    if hasattr(value, "tolist"):
+    if callable(getattr(value, "tolist", None)):
         return value.tolist()
     if isinstance(value, Mapping):
         return dict(value)

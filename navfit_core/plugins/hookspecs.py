@@ -9,6 +9,7 @@ from navfit_core.model.records import Command, Loader, Policy, Router, Scorer, S
 
 hookspec = pluggy.HookspecMarker("navfit")
 hookimpl = pluggy.HookimplMarker("navfit")
+"""Marks a function or a method as one of a plugin's hooks."""
 
 
 @hookspec

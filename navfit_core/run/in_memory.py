@@ -9,12 +9,14 @@ from typing import Any
 import attrs
 
 from navfit_core.base.errors import InputError, Origin
+from navfit_core.base.structure import structure
 from navfit_core.base.text import listed
 from navfit_core.model.calls import Function
 from navfit_core.model.source import Rows
 from navfit_core.plugins.config import Config, read_config
 
 _INPUT_KEYS = ("path", "tasks", "packets")
+_DEEPEST = 50
 _FORMS = "a path, a list of rows, a frame, or a dict by task id"
 
 
@@ -35,8 +37,23 @@ def config_of(keys: Mapping[str, Any]) -> Config:
             held[key] = rows_of(table.pop(key), "rows" if key == "path" else key)
     if "packets" in held and "router" in table:
         raise InputError("give `packets`, or a `router` that supplies them, and not both")
+    _check_keys(table, ())
     config = read_config({"suite": [table]}, Path.cwd(), Origin(""))
     return attrs.evolve(config, suites=(attrs.evolve(config.suites[0], held=held),))
+
+
+def _check_keys(value: Any, steps: tuple[str | int, ...]) -> None:
+    """The config's readers count on what TOML ensures: text for keys, and no table in itself."""
+    if len(steps) > _DEEPEST:
+        raise Origin("").error("is nested too deeply, or holds itself", steps[0])
+    if isinstance(value, dict):
+        for key, each in value.items():
+            _check_keys(each, (*steps, structure(key, str, Origin(""), *steps)))
+    elif isinstance(value, list | tuple):
+        for index, each in enumerate(value):
+            _check_keys(each, (*steps, index))
+    elif isinstance(value, str):
+        structure(value, str, Origin(""), *steps, show_values=False)
 
 
 def _router(function: Function, options: Any) -> dict[str, Any]:

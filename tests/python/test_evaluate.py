@@ -260,3 +260,12 @@ def test_dicts_of_many_queries_give_the_report_of_their_files(by_command, odd):
     run = {q: {id_: rng.randrange(4) for id_ in rng.sample(ids, rng.randrange(6))} for q in qrels}
     del run["7"]
     assert suite_of(evaluate(qrels, run)) == by_command(qrels, run, ".json")
+
+
+def test_a_slice_has_each_task_whose_list_holds_its_label():
+    tags = [{"meta": {"tag": each}} for each in ("pay", ["auth", "web"], ["web", "pay"])]
+    tasks = [task | meta for task, meta in zip(TASKS, tags, strict=True)]
+    for tag, words in [("pay", "RR 0.5"), ("web", "RR 0.25"), ("wed", "did you mean 'web'")]:
+        gate = {"pass_rate": 0, "slice": [{"where": {"tag": tag}, "min": {"RR": 0.6}}]}
+        result = evaluate(tasks, FOUND, gate=gate)
+        assert not result.passed and words in repr(result)

@@ -14,6 +14,8 @@ import pytest
 
 from navfit import InputError, compare, evaluate
 
+PLACE = r"row \d|task '|^(tasks|packets|rows|path): |no id in common|no row of"
+
 
 class Raises:
     @property
@@ -117,7 +119,7 @@ def fault_of(keywords, path):
     except InputError as error:
         if path[0] not in ("tasks", "packets") or len(path) == 1:
             return None if str(error).strip() else "an empty message"
-        is_placed = re.search(r"row \d|task '|^(tasks|packets|rows): |no id in common", str(error))
+        is_placed = re.search(PLACE, str(error))
         return None if is_placed else f"no place in: {error}"
     result.report.to_dict(), str(result), repr(result), result._repr_html_()
     result.save("result.json")

@@ -9,6 +9,7 @@ from typing import Any
 from uuid import UUID
 
 import attrs
+import msgspec
 
 from navfit_core import InputError
 from navfit_core.kit import ABSENT, Origin, Rows, Source, keys_of
@@ -26,6 +27,7 @@ from navfit_plugins.inputs.mapping.cells import TableRow
 SCALARS = frozenset([str, int, float, bool, type(None)])
 _LISTS = (list, tuple, range, deque, KeysView, ValuesView)
 _NULLS = ("NAType", "NaTType")  # pandas' own
+_encode = msgspec.json.Encoder(enc_hook=lambda _: None).encode
 
 
 def object_records(rows: Rows, source: Source) -> Iterator[Record]:
@@ -52,7 +54,16 @@ def object_records(rows: Rows, source: Source) -> Iterator[Record]:
         except (UnnamedHits, InputError) as error:
             raise origin.error(str(error)) from None
         check_depth(row, origin, source)
+        _check_text(row, origin)
         yield TableRow(row) if rows.tabular and isinstance(row, dict) else row, origin
+
+
+def _check_text(row: Any, origin: Origin) -> None:
+    """No file can hold half of a surrogate pair, and so no report can."""
+    try:
+        _encode(row)
+    except UnicodeEncodeError:
+        raise origin.error("has text with a lone surrogate; decode it as UTF-8") from None
 
 
 @attrs.frozen
@@ -131,7 +142,8 @@ def _row(item: Any, names: Iterable[str]) -> Any:
     elif dataclasses.is_dataclass(item):
         row = {field.name: attribute(item, field.name) for field in dataclasses.fields(item)}
     else:
-        declared = getattr(item, "_fields", None) or getattr(item, "__dict__", ())
+        declared = getattr(item, "_fields", None)
+        declared = declared if isinstance(declared, tuple) else getattr(item, "__dict__", ())
         row = {name: attribute(item, name) for name in declared}
     row |= {name: attribute(item, name) for name in sorted(names) if name not in row}
     return {name: value for name, value in row.items() if value is not ABSENT}
