@@ -65,8 +65,8 @@ def compare(
     """
     if not isinstance(systems, Mapping) or len(systems) < 2:
         raise InputError('compare takes two or more results by name: {"bm25": a, "dense": b}')
-    by = structure(by, str | None, Origin("by"))
-    blocks = structure(blocks, str | None, Origin("blocks"))
+    by = structure(by, Id | None, Origin("by"))
+    blocks = structure(blocks, Id | None, Origin("blocks"))
     sides = []
     for key, result in systems.items():
         name = structure(key, Id, Origin("systems"))

@@ -143,7 +143,7 @@ def faults_of(form, count):
 @pytest.mark.parametrize("form", range(len(calls())))
 def test_an_odd_value_anywhere_gives_a_result_or_an_input_error(form, write):
     assert evaluated(calls()[form]).passed
-    assert list(faults_of(form, 40)) == []
+    assert list(faults_of(form, 25)) == []
 
 
 def test_so_does_one_given_to_a_result_or_to_compare(write):

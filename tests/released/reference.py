@@ -110,6 +110,9 @@ def _stored(kind, path, seen, without=()):
     fields = [f for f in attrs.fields(kind) if f.metadata.get("stored", True)]
     for field in (each for each in fields if each.name not in without):
         text, inner = _said(members_of(kind)[field.name]), _record_in(field.type)
+        if typing.get_origin(field.type) is typing.Literal:
+            words = [f"`{word}`" for word in typing.get_args(field.type)]
+            text += "" if all(word in text for word in words) else f" One of {', '.join(words)}."
         if inner and inner[0] in seen:
             text, inner = f"{text} Each is as `{seen[inner[0]].rstrip('.')}`.", None
         yield path + field.name, text

@@ -52,6 +52,8 @@ def _from_memory(rows: Rows, keep: Callable[[dict[str, float]], T]) -> dict[str,
             queries[query] = keep(numbers if _is_sound(numbers) else _read(numbers, whole, query))
         except InputError as error:
             faults.add(error)
+        except RecursionError:
+            faults.add(whole.error("is nested too deeply, or holds itself", str(key)))
     faults.check()
     return queries
 
