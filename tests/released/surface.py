@@ -71,7 +71,7 @@ def shown_in_manual():
     pages = [
         page
         for page in [root / "README.md", *root.glob("docs/**/*.md")]
-        if page.stem not in ("api", "report")
+        if page.stem not in ("api", "fields", "report")
     ]
     code = re.findall(r"```.*?```|`[^`]+`", "".join(page.read_text() for page in pages), re.S)
     words = set(re.findall(r"[\w@-]+", " ".join(code)))
