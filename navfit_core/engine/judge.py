@@ -138,20 +138,26 @@ def _each(
 def _findings(result: object, policy: Bound[Policy]) -> Sequence[Finding]:
     findings = result if isinstance(result, (list, tuple)) else (result,)
     for finding in findings:
-        if not (
-            isinstance(finding, Finding)
-            and isinstance(finding.kind, str)
-            and isinstance(finding.message, str)
-            and isinstance(finding.missing, (list, tuple))
-            and isinstance(finding.hits, (list, tuple))
-            and (finding.amount is None or _is_finite(finding.amount))
-            and finding.status in LEVELS
-        ):
+        if flaw := _flaw(finding):
             shown = repr(finding) if isinstance(finding, Finding) else shown_value(finding)
-            problem = f"returned {shown}, not None or a Finding(kind, message)"
-            raise policy.plugin.error(str(policy), problem)
+            raise policy.plugin.error(str(policy), f"returned {shown}, {flaw}")
     return findings
 
 
-def _is_finite(amount: object) -> bool:
-    return isinstance(amount, float | int | Real) and math.isfinite(amount)
+def _flaw(finding: Any) -> str | None:
+    if not (
+        isinstance(finding, Finding)
+        and isinstance(finding.kind, str)
+        and isinstance(finding.message, str)
+        and finding.status in LEVELS
+    ):
+        return "not None or a Finding(kind, message)"
+    if not (isinstance(finding.missing, (list, tuple)) and isinstance(finding.hits, (list, tuple))):
+        return "whose `missing` and `hits` must be lists"
+    if finding.amount is not None and not _is_amount(finding.amount):
+        return "whose `amount` says how much is wrong, so must be a finite number from 0 up"
+    return None
+
+
+def _is_amount(amount: object) -> bool:
+    return isinstance(amount, float | int | Real) and 0 <= float(amount) < math.inf

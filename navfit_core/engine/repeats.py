@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import groupby
 
+import attrs
 import msgspec
 
 from navfit_core.engine.judge import Judged, PolicyFinding
@@ -51,19 +52,29 @@ def _runs(ids: list[str]) -> Iterator[range]:
         start = end
 
 
+def _distinct(findings: list[PolicyFinding]) -> dict[object, PolicyFinding]:
+    """Those of one repeat that nothing tells apart become one, with the sum of their amounts."""
+    distinct: dict[object, PolicyFinding] = {}
+    for each in findings:
+        found = each.finding
+        key = each.policy, found.kind, found.status, tuple(found.missing), tuple(found.hits)
+        if first := distinct.get(key):
+            total = attrs.evolve(first.finding, amount=_total([first.finding.amount, found.amount]))
+            each = msgspec.structs.replace(first, finding=total)
+        distinct[key] = each
+    return distinct
+
+
 def _merged(repeats: list[list[PolicyFinding]]) -> list[PolicyFinding]:
     """Each distinct finding once, at its greatest amount, with the share of repeats that had it."""
     greatest: dict[object, PolicyFinding] = {}
     counts: Counter[object] = Counter()
     for findings in repeats:
-        keys = set()
-        for each in findings:
-            found = each.finding
-            key = each.policy, found.kind, found.status, tuple(found.missing), tuple(found.hits)
-            keys.add(key)
-            if (found.amount or 0) > (greatest.setdefault(key, each).finding.amount or 0):
+        distinct = _distinct(findings)
+        for key, each in distinct.items():
+            if (each.finding.amount or 0) > (greatest.setdefault(key, each).finding.amount or 0):
                 greatest[key] = each
-        counts.update(keys)
+        counts.update(distinct.keys())
     return [
         msgspec.structs.replace(each, share=counts[key] / len(repeats))
         if counts[key] < len(repeats)

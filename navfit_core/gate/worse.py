@@ -24,7 +24,7 @@ class Shortfall:
     hits: dict[str, Ids] = attrs.Factory(dict)
     """By policy."""
     amounts: dict[str, float] = attrs.Factory(dict)
-    """By kind."""
+    """The greatest by kind, and each apart where a kind's findings name different items."""
     failing_share: Share = 1
     """Of its repeats."""
     shares: dict[str, NonNegative] = attrs.Factory(dict)
@@ -47,16 +47,27 @@ def _shares(findings: Sequence[StoredFinding]) -> dict[str, float]:
     return shares
 
 
+def _amounts(findings: Sequence[StoredFinding]) -> dict[str, dict[str, float]]:
+    """By kind, and then by what is named. Findings that nothing tells apart add up."""
+    amounts: dict[str, dict[str, float]] = {}
+    for finding in findings:
+        if finding.amount is not None:
+            named = ", ".join(sorted({*finding.missing, *finding.hits})) or "the rest"
+            parts, part = amounts.setdefault(finding.kind, {}), f"{finding.kind} ({named})"
+            parts[part] = parts.get(part, 0) + finding.amount
+    return amounts
+
+
 def shortfall_of(results: Results, index: int) -> Shortfall:
     findings = _gating(decode_findings(results.findings[index]))
     missing: dict[str, set[str]] = {}
     hits: dict[str, set[str]] = {}
-    amounts: dict[str, float] = {}
     for finding in findings:
         missing.setdefault(finding.policy, set()).update(finding.missing)
         hits.setdefault(finding.policy, set()).update(finding.hits)
-        if finding.amount is not None:
-            amounts[finding.kind] = max(finding.amount, amounts.get(finding.kind, finding.amount))
+    amounts: dict[str, float] = {}
+    for kind, parts in _amounts(findings).items():
+        amounts |= {kind: max(parts.values())} | (parts if len(parts) > 1 else {})
     blank = (f.policy == NO_PACKET or (f.unanswered and f.status != "fail") for f in findings)
     return Shortfall(
         kinds=tuple(sorted({finding.kind for finding in findings})),
@@ -142,10 +153,16 @@ def _beyond(
 
 
 def _grown(known: Shortfall, findings: Sequence[StoredFinding]) -> Iterator[str]:
-    for finding in findings:
-        was, now = known.amounts.get(finding.kind), finding.amount
-        if was is not None and now is not None and now > was + _ROUNDING * max(1, abs(was)):
-            yield f"{finding.kind} grew from {_amount(was)} to {_amount(now)}"
+    amounts = _amounts(findings)
+    for kind, parts in amounts.items():
+        for part, now in parts.items():
+            name = part if part in known.amounts else kind
+            was = known.amounts.get(name)
+            if was is not None and now > was + _ROUNDING * max(1, abs(was)):
+                yield f"{name} grew from {_amount(was)} to {_amount(now)}"
+    for kind in sorted({f.kind for f in findings if not f.missing and not f.hits}):
+        if kind in known.amounts and kind not in amounts:
+            yield f"{kind} was {_amount(known.amounts[kind])}, and no longer has an amount"
     for name, share in _shares(findings).items() if known.shares else ():
         if min(share, 1) > known.shares.get(name, 1) + _ROUNDING:
             before = known.shares[name]

@@ -33,7 +33,9 @@ class Finding:
     hits: Sequence[str] = attrs.field(default=(), kw_only=True)
     """What was found and should not have been."""
     amount: float | None = attrs.field(default=None, kw_only=True)
-    """How much is wrong, where no list tells: a count or a cost, with more as worse.
+    """How much is wrong, where no list tells: a count or a cost from 0 up, with more as worse.
+
+    The amounts of a task's findings add up where their kind and their items are the same.
 
     On the latency axis it is the time as a multiple of a budget that the task itself writes.
     """
