@@ -32,6 +32,7 @@ from navfit_core.base.values import (
     Text,
     refuse_placeholder,
 )
+from navfit_core.gate.bounds import check_bound
 from navfit_core.model.calls import (
     Function,
     TryAgain,
@@ -102,6 +103,7 @@ __all__ = [
     "Unreadable",
     "View",
     "atomic_write",
+    "check_bound",
     "choices",
     "columns_of",
     "counted",

@@ -69,7 +69,7 @@ def check_bounds(suite: SuiteReport, own: Iterable[FigureBound]) -> Iterator[Che
             "pass_rate", met, f"{message} {'meets' if met else 'is below'} {gate.pass_rate}"
         )
     for bound in (*own, *_written(gate)):
-        yield _check(bound, suite, results_of(suite))
+        yield check_bound(bound, suite)
     for each in gate.slice:
         yield from _check_slice(each, suite)
 
@@ -90,11 +90,11 @@ def _check_slice(part: Slice, suite: SuiteReport) -> Iterator[Check]:
         if value not in groups:
             remedy = f"; for {label}, {choices(value, groups)}"
     results = results.only(np.flatnonzero(inside))
-    sliced = attrs.evolve(suite, summary=summarise(results, suite.scoring.figures))
+    sliced = attrs.evolve(suite, summary=summarise(results, suite.scoring.figures), tasks=results)
     for bound in _written(part):
         check = Check(bound.name, False, f"no task, so {bound.figure} is unavailable{remedy}")
         if len(results):
-            check = _check(bound, sliced, results)
+            check = check_bound(bound, sliced)
         name, message = f"{bound.name} where {part}", f"where {part}: {check.message}"
         yield attrs.evolve(check, name=name, message=message)
 
@@ -104,7 +104,9 @@ def _holds(bound: FigureBound, value: float) -> bool:
     return value >= bound.limit - slack if bound.side == "min" else value <= bound.limit + slack
 
 
-def _check(bound: FigureBound, suite: SuiteReport, results: Results) -> Check:
+def check_bound(bound: FigureBound, suite: SuiteReport) -> Check:
+    """What the gate will make of a bound, for a family whose own checks depend on that."""
+    results = results_of(suite)
     name, value = bound.figure, suite.summary.get(bound.figure)
     figure = next((each for each in suite.scoring.figures if each.name == name), None)
     behind = _tasks_behind(name, figure, results)

@@ -78,7 +78,8 @@ def plant_all(plan: Plan, ledger: Ledger | None) -> list[Planting]:
                 Planting(suite=plan.name, defect=defect.name, outcome="not_applicable")
             )
             continue
-        suite = run([spoilt.get(id(trial), trial) for trial in trials], clean)
+        # Copies, so that the next defect still sees the measures of the unspoilt run.
+        suite = run([spoilt.get(id(t)) or Trial(t.task, t.packet, t.origin) for t in trials], clean)
         planted = {trial.task.task_id for trial in spoilt.values()}
         remedy = Template(remedy).safe_substitute(clean.summary)
         plantings.append(_outcome(defect, planted, clean, suite, remedy))

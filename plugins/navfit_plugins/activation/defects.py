@@ -6,6 +6,7 @@ import attrs
 
 from navfit_core import Trial
 from navfit_core.kit import Defect
+from navfit_plugins.activation.arms import defects as arms
 from navfit_plugins.activation.continuity import defects as continuity
 from navfit_plugins.activation.model import Abstention, Anchor, Pointer, State
 from navfit_plugins.activation.policies import gating
@@ -152,5 +153,6 @@ DEFECTS = (
         for defect in _OF_GOLD_AND_POISON
     ),
     *continuity.DEFECTS,
+    *arms.DEFECTS,
     Defect("omit the packet", omit_packet, ["blocked"]),
 )

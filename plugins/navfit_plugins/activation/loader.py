@@ -43,11 +43,18 @@ def activation(source: Source) -> Iterator[Batch]:
     packets = read_packets(fixtures, source.packet, source, notes)
     notes.details["thresholds"] = thresholds.in_force()
     notes.settings["thresholds"] = thresholds.in_force()
+    episodes: Mapping[str, tuple[Any, ...]] = {}
+    if settings.arms:
+        from navfit_plugins.activation.arms.episodes import read_episodes
+
+        episodes = read_episodes(fixtures, settings.arms, source, notes)
     trials = []
     for case_id, (fixture, origin) in fixtures.items():
         corpus = corpora[fixture.distractor_count]
         own = attrs.asdict(fixture, recurse=False)
-        task = ActivationTask(**own, corpus=corpus, thresholds=thresholds)
+        task = ActivationTask(
+            **own, corpus=corpus, thresholds=thresholds, episodes=episodes.get(case_id)
+        )
         trials.append(Trial(task, packets.get(case_id), origin))
     yield Batch(trials, notes=notes)
 

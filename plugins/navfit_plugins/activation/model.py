@@ -119,6 +119,8 @@ class ActivationTask(Fixture):
     """What binds keys to refs. It comes from the suite's files, except in a planted case."""
     thresholds: Thresholds | None = attrs.field(default=None, metadata={"read": _not_here})
     """Set by the loader alone, which may have read them from a file."""
+    episodes: tuple[Any, ...] | None = attrs.field(default=None, metadata={"read": _not_here})
+    """Those of this case, where the suite has `arms`."""
 
 
 def _read_anchor_status(value: Any, _: Any) -> str:

@@ -39,6 +39,10 @@ def activation(batch: Batch) -> dict[str, list[Any]]:
         name: [reading and measure(reading) for reading in gating]
         for name, measure in MEASURES.items()
     }
+    if settings.arms:
+        from navfit_plugins.activation.arms import verdict
+
+        columns |= verdict.score(batch)
     hedgers = sum(map(may_hedge, batch.trials))
     return columns | {"readings": readings, "possible_hedges": [hedgers] * len(readings)}
 
@@ -75,7 +79,7 @@ def _readings(trial: Trial, settings: ActivationSettings) -> Mapping[str, Readin
 SCORER = Scorer(
     "activation",
     activation,
-    evidence=["readings", "possible_hedges", "continuity"],
+    evidence=["readings", "possible_hedges", "continuity", "contest", "episodes_convince"],
     figures=[
         Figure("recall", "recall", share=True),
         Figure("precision", "precision", share=True, given="delivers"),
@@ -89,6 +93,13 @@ SCORER = Scorer(
         Figure("referent_hits", "referent_hits", "sum"),
         Figure("referent_total", "referent_total", "sum", better="neither"),
         Figure("stray_pages", "stray_pages", "sum", better="lower"),
+        Figure("arms_won_count", "arms_won", "sum"),
+        Figure("arms_lost_count", "arms_lost", "sum", better="lower"),
+        Figure("arms_harmed_count", "arms_harmed", "sum", better="lower"),
+        *(
+            Figure(f"arms_{name}_count", f"arms_{name}", "sum", better="neither")
+            for name in ("struck", "unavailable", "blocked")
+        ),
         Figure("max_packet_chars", "packet_chars", "max", better="neither", of_packet=True),
         *(
             Figure(

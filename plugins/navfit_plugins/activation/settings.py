@@ -50,6 +50,25 @@ class PaddingPair:
 
 
 @attrs.frozen(kw_only=True)
+class Arms:
+    """`[suite.arms]`."""
+
+    episodes: Path
+    """Relative to the config."""
+    accept_wins: Count = 7
+    must_win: Ids = ()
+    falsify_losses: Count = 5
+    max_harmed: Count = 1
+    min_episodes: Count = 5
+    superseded: Ids = ()
+
+    def __attrs_post_init__(self) -> None:
+        for key in ("accept_wins", "falsify_losses", "min_episodes"):
+            if getattr(self, key) < 1:
+                raise ValueError(f"{key}: expected 1 or more")
+
+
+@attrs.frozen(kw_only=True)
 class ActivationSettings:
     manifest: Path | None = None
     binding: Path | None = None
@@ -71,6 +90,7 @@ class ActivationSettings:
         default=(), metadata={"compared": False}
     )
     continuity: bool = attrs.field(default=False, metadata={"compared": False})
+    arms: Arms | None = attrs.field(default=None, metadata={"compared": False})
 
     def __attrs_post_init__(self) -> None:
         if RAW in self.amendments:

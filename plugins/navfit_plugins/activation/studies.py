@@ -37,13 +37,23 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
         from navfit_plugins.activation.continuity.describe import describe
 
         return describe(trial, findings)
-    return usual.describe(trial, findings)
+    row = usual.describe(trial, findings)
+    if trial.settings.arms:
+        from navfit_plugins.activation.arms import describe as arms
+
+        row |= arms.describe(trial)
+    return row
 
 
 def additions(suite: SuiteReport, settings: ActivationSettings) -> Additions:
     if settings.continuity:
         return Additions()
-    return usual_additions.additions(suite, settings)
+    added = usual_additions.additions(suite, settings)
+    if settings.arms:
+        from navfit_plugins.activation.arms.verdict import with_verdict
+
+        return with_verdict(added, suite, settings)
+    return added
 
 
 def explain(row: Row) -> Iterator[tuple[str, str]]:
@@ -53,6 +63,10 @@ def explain(row: Row) -> Iterator[tuple[str, str]]:
         yield from explain(row)
         return
     yield from usual.explain(row)
+    if "arm_outcome" in row:
+        from navfit_plugins.activation.arms import describe as arms
+
+        yield from arms.explain(row)
 
 
 def hint(row: Row) -> str | None:
@@ -68,4 +82,11 @@ def overview(suite: SuiteReport) -> Element | None:
         from navfit_plugins.activation.continuity.describe import overview
 
         return overview(suite)
-    return drawing.overview(suite)
+    packets = drawing.overview(suite)
+    if "arms" in suite.details and packets is not None:
+        from navfit_plugins.activation.arms import describe as arms
+
+        both = Element("div")
+        both.extend([arms.overview(suite), packets])
+        return both
+    return packets

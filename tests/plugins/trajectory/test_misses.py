@@ -27,6 +27,12 @@ def test_misses_are_counted_over_every_repeat(suite, runs):
     assert (summary["steps_met_rate"], summary["passages_met_rate"]) == (2 / 5, None)
 
 
+def test_a_study_of_repeats_counts_each_once(suite, runs):
+    summary = suite(runs(1.3, 2.5, 4), f"{MISSES}runs = {{}}").suite["summary"]
+    counts = [summary[f"{prefix}near_miss_count"] for prefix in ("", "pooled/", "latest/")]
+    assert counts == [2, 2, 0]
+
+
 def test_far_m_moves_the_line_and_a_baseline_must_have_the_same(suite, runs, write):
     result = suite(runs(1.3, 2.5, 4), f"{MISSES}far_m = 2")
     assert result.suite["summary"]["far_miss_count"] == 2
@@ -58,7 +64,14 @@ def test_each_way_to_lose_a_clause_has_its_count(judge, told, track, counts):
     assert {name: row[name] for name in counts} == counts
 
 
-@pytest.mark.parametrize("bound", ["max.far_miss_count = 0", "min.steps_met_rate = 0.1"])
+@pytest.mark.parametrize(
+    "bound",
+    [
+        "max.far_miss_count = 0",
+        "min.steps_met_rate = 0.1",
+        'max."pooled/far_miss_count" = 0\nruns = {}',
+    ],
+)
 def test_a_missing_track_meets_no_bound_even_once_accepted(suite, runs, bound):
     keys = f"{MISSES}gate.{bound}"
     assert suite(runs(1), keys).status == 0
