@@ -50,7 +50,7 @@ from navfit_core.model.labelling import Labelling, Stake, Unknowns
 from navfit_core.model.records import Command, Follows, Router
 from navfit_core.model.renaming import Renaming
 from navfit_core.model.report import FIGURE_TABLES, View, figure_table
-from navfit_core.model.source import Live, Part, Rows, Source
+from navfit_core.model.source import Live, Part, Rows, Section, Source
 from navfit_core.model.trial import Case, Figure, Notes, Row
 from navfit_core.results.columns import values_of
 
@@ -92,6 +92,7 @@ __all__ = [
     "Router",
     "Row",
     "Rows",
+    "Section",
     "Share",
     "Source",
     "Stake",

@@ -27,6 +27,16 @@ class Limits:
     """How many times its size a compressed file, or a document with aliases, may grow to."""
 
 
+@attrs.frozen
+class Section:
+    """Where the rows are, in a file that holds more than them."""
+
+    sheet: str | None = None
+    """The name of a workbook's sheet."""
+    rows_at: str | None = None
+    """The dotted name of a list in a document, or of an object with a row for each id."""
+
+
 @attrs.frozen(eq=False)
 class Rows:
     """Rows in memory, which are read as a file's rows are."""
@@ -106,6 +116,10 @@ class Source:
     """Keys of a packet's `meta` that the suite names: as metrics, or in `[suite.runs]`."""
     encoding: str | None = None
     """The suite's `encoding`. None leaves it to be detected."""
+    section: Section = Section()
+    """Where the rows are in each of `paths` and `tasks`."""
+    packet_section: Section = Section()
+    """Likewise, in each of `packets`."""
     limits: Limits = attrs.Factory(Limits)
     """How large and how deep the input may be."""
     repeats: bool = False
@@ -129,6 +143,17 @@ class Source:
     def in_memory(self) -> bool:
         """Whether any of the input is `Rows`."""
         return any(rows is not None for rows in (self.rows, self.task_rows, self.packet_rows))
+
+    def section_of(self, path: Path) -> Section:
+        """A file that is on both sides gives its tasks' section; `of_packets` gives the other."""
+        if path in self.paths or path in self.tasks:
+            return self.section
+        return self.packet_section if path in self.packets and not self.live else Section()
+
+    @cached_property
+    def of_packets(self) -> "Source":
+        """The same suite, without the files of its tasks."""
+        return attrs.evolve(self, tasks=())
 
     @cached_property
     def task(self) -> Structure:

@@ -10,7 +10,7 @@ from navfit_core.base.files import absolute, read_bytes
 from navfit_core.base.structure import keys_of, structure
 from navfit_core.base.text import decode_text
 from navfit_core.base.toml import parse_toml
-from navfit_core.base.values import Expected, Id, Ids, read_int, read_str
+from navfit_core.base.values import Expected, Id, Ids, Text, read_int, read_str
 from navfit_core.model.gate import Gate
 from navfit_core.model.report import Partial
 from navfit_core.model.source import Limits, Rows
@@ -94,6 +94,10 @@ class Suite:
     router: Use | None = attrs.field(default=None, metadata={"read": read_use})
     fields: dict[str, str] = attrs.field(factory=dict, metadata={"read": _read_fields})
     encoding: str | None = attrs.field(default=None, metadata={"read": _read_encoding})
+    sheet: Text | None = None
+    packet_sheet: Text | None = None
+    rows_at: str | None = None
+    packet_rows_at: str | None = None
     limits: Limits = Limits()
     repeats: int | bool | None = attrs.field(default=None, metadata={"read": _read_repeats})
     metrics: tuple[Use, ...] = attrs.field(default=(), metadata={"read": _read_uses})

@@ -23,7 +23,7 @@ from navfit_core.base.files import expand
 from navfit_core.base.structure import keys_of
 from navfit_core.model.family import Family
 from navfit_core.model.records import Loader, Router, Scorer
-from navfit_core.model.source import Part, Source
+from navfit_core.model.source import Part, Section, Source
 from navfit_core.model.trial import Batch
 from navfit_core.plugins.attempts import usual_attempts
 from navfit_core.plugins.config import Config, Suite, SuiteConfig, Use
@@ -131,6 +131,8 @@ def make_plan(suite: SuiteConfig, config: Config, registry: Registry) -> Plan:
             *keys.repeat_keys,
         ),
         encoding=keys.encoding,
+        section=Section(keys.sheet, keys.rows_at),
+        packet_section=Section(keys.packet_sheet, keys.packet_rows_at),
         limits=keys.limits,
         repeats=has_repeats(suite, family),
         live=keys.router is not None,

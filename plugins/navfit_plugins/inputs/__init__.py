@@ -10,6 +10,7 @@ These names are public. From the lowest level to the highest:
 - the whole `rows` loader, for a loader that only chooses when to use it.
 """
 
+from navfit_plugins.inputs.cases import is_cases
 from navfit_plugins.inputs.files.sniff import format_of
 from navfit_plugins.inputs.files.streams import (
     byte_lines,
@@ -29,38 +30,55 @@ from navfit_plugins.inputs.formats.hits import (
 )
 from navfit_plugins.inputs.formats.jsontext import json_line
 from navfit_plugins.inputs.formats.objects import plain
-from navfit_plugins.inputs.formats.reading import read_document, read_records
+from navfit_plugins.inputs.formats.reading import read_document, read_records, sheet_names
+from navfit_plugins.inputs.formats.sections import places
 from navfit_plugins.inputs.join import join
 from navfit_plugins.inputs.loader import rows
-from navfit_plugins.inputs.mapping.fields import pick
+from navfit_plugins.inputs.mapping.cells import Cells, as_data, separator_in
+from navfit_plugins.inputs.mapping.fields import Holds, has, pick, squashed
 from navfit_plugins.inputs.mapping.layout import Layout
+from navfit_plugins.inputs.mapping.mismatch import dotted_names
 from navfit_plugins.inputs.mapping.ranking import refuse_distances
-from navfit_plugins.inputs.sides import packet_mapper, read_packets, read_tasks
+from navfit_plugins.inputs.mapping.templates import filled, parts_of
+from navfit_plugins.inputs.sides import packet_mapper, read_packets, read_rows, read_tasks
 
 __all__ = [
     "ID_KEYS",
+    "Cells",
+    "Holds",
     "Layout",
     "UnnamedHits",
+    "as_data",
     "byte_lines",
     "decoded",
+    "dotted_names",
+    "filled",
     "format_of",
+    "has",
+    "is_cases",
     "is_plain",
     "join",
     "json_line",
     "line_blocks",
     "naming_advice",
     "packet_mapper",
+    "parts_of",
     "peek",
     "pick",
+    "places",
     "plain",
     "read_document",
     "read_lines",
     "read_packets",
     "read_records",
+    "read_rows",
     "read_tasks",
     "read_text",
     "refuse_distances",
     "rows",
     "scored_ids",
+    "separator_in",
+    "sheet_names",
+    "squashed",
     "unpaired",
 ]

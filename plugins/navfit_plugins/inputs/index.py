@@ -78,7 +78,9 @@ def _id_decoder(reader: RowReader) -> Callable[[bytes], Any]:
     fields: list[Any] = [(name, Any, None) for name in names]
     if reader.fields.strict:
         fields += [(name, None, None) for name in ("task", "packet") if name != key]
-    if "." in key:  # which only a row that is read in full can show
+    if (
+        "." in key or key in reader.fields.templates
+    ):  # which only a row that is read in full can show
         fields[0] = ("id", Any)
     renamed = {"id": key, "task_id": "task_id" if key != "task_id" else ""}
     struct = msgspec.defstruct("Identified", fields, rename=renamed, gc=False)

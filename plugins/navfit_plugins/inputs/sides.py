@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from typing import Any, TypeVar
 
 import attrs
@@ -27,13 +28,13 @@ from navfit_plugins.inputs.building import (
 from navfit_plugins.inputs.formats.jsontext import Record
 from navfit_plugins.inputs.formats.pieces import Piece, in_pieces, in_turn
 from navfit_plugins.inputs.mapping.cells import TableRow
-from navfit_plugins.inputs.mapping.fields import Data, FieldMap, is_pair
+from navfit_plugins.inputs.mapping.fields import Data, FieldMap, Holds, is_pair, table
 from navfit_plugins.inputs.mapping.flat import Flat
 from navfit_plugins.inputs.mapping.layout import INFERRED, Layout
 from navfit_plugins.inputs.mapping.longform import may_be_long, merged, single
 from navfit_plugins.inputs.mapping.mismatch import refuse_mismatch
 from navfit_plugins.inputs.mapping.ranking import refuse_rising_scores
-from navfit_plugins.inputs.mapping.reader import Input, RowReader, row_reader
+from navfit_plugins.inputs.mapping.reader import Input, RowReader, by_position, row_reader
 
 T = TypeVar("T")
 
@@ -50,6 +51,12 @@ def read_packets(
 ) -> Iterator[tuple[str, Any, Origin]]:
     """The suite's packets, each with its task's id."""
     return _side(packet_rows(source, layout, notes), identified_packets)
+
+
+def read_rows(path: Path, source: Source, holds: Holds) -> Iterator[tuple[Data, Origin]]:
+    """A file's rows in its own names, out of any wrapping. A row that is a list is by number."""
+    for row, origin in row_reader(source, holds, INFERRED, None).records(path):
+        yield by_position(row) if type(row) is list else table(row, origin), origin
 
 
 def packet_rows(source: Source, layout: Layout, notes: Notes | None) -> RowReader:

@@ -9,12 +9,21 @@ from typing import Any
 
 import attrs
 
-from navfit_core.kit import Origin, Source, shown_value
-from navfit_plugins.inputs import Layout, peek, pick, read_records
-from navfit_plugins.inputs.mapping.cells import Cells, as_data, separator_in
-from navfit_plugins.inputs.mapping.fields import Holds, has, is_pair, squashed, table
-from navfit_plugins.inputs.mapping.mismatch import dotted_names
-from navfit_plugins.inputs.mapping.reader import row_reader
+from navfit_core.kit import Origin, Section, Source, shown_value
+from navfit_plugins.inputs import (
+    Cells,
+    Holds,
+    as_data,
+    dotted_names,
+    has,
+    parts_of,
+    peek,
+    pick,
+    read_records,
+    read_rows,
+    separator_in,
+    squashed,
+)
 
 SAMPLE_ROWS = 500
 
@@ -26,6 +35,7 @@ _FRACTION = re.compile(r"-?0[.,]\d|-?\d+\.\d{3}")
 # Four words in a row, or a sentence's end.
 _PROSE = re.compile(r"([^\W\d_]+,? ){3}[^\W\d_]| [^\W_]+[.!?]$|[。！？]")
 _ROW_NAME = re.compile(r"(id|query|question)$", re.IGNORECASE)
+_MARK = re.compile(r"gain|grade|rating|relevance|label|score|rank")
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?")
 
 
@@ -36,6 +46,8 @@ class Column:
     """One for each row; None where it has none."""
     parent: str = ""
     """The name of the objects that it is a key of, unless those are the rows."""
+    called: str = ""
+    """What it holds, where its name does not say."""
 
     @cached_property
     def values(self) -> list[Any]:
@@ -86,7 +98,9 @@ class Column:
 
     @cached_property
     def words(self) -> list[str]:
-        return [word.lower() for word in _WORD.findall(self.name.replace("#", " id "))]
+        return [
+            word.lower() for word in _WORD.findall((self.called or self.name).replace("#", " id "))
+        ]
 
     @cached_property
     def is_scalar(self) -> bool:
@@ -149,13 +163,18 @@ class Sample:
     """The rows' own keys, with or without a value."""
     paired: bool
     """The rows are navfit's `{task, packet}`."""
-    cells: bool
     rows: list[dict[str, Any]]
-    is_keyed: bool
+    section: Section = Section()
+    cells: bool = False
+    is_indexed: bool = False
+    """Any `task_id` is a row's key in the document, and none of its own fields."""
+    is_keyed: bool = False
     """The file is `{id: [ids]}`, and does not name its side."""
 
     def has(self, name: str) -> bool:
         """In a sheet, whatever the header's case and spacing."""
+        if parts := parts_of(name):
+            return name in self.keys or all(map(self.has, parts))
         if self.cells and squashed(name) in map(squashed, self.keys):
             return True
         return any(
@@ -166,26 +185,58 @@ class Sample:
 
 
 def sample_of(path: Path, source: Source, holds: Holds) -> Sample:
-    records = _only_row(path, source) or list(
-        islice(row_reader(source, holds, Layout(), None).records(path), SAMPLE_ROWS)
-    )
+    section = source.section_of(path)
+    records = [] if section.rows_at else only_row(path, source)
+    records = records or list(islice(read_rows(path, source, holds), SAMPLE_ROWS))
     if not records:
         raise Origin(str(path)).error("has no row, so there is nothing to go by")
-    rows = [_opened(table(row, origin)) for row, origin in records]
-    columns = {}
+    in_cells, head = type(records[0][0]) is Cells, peek(path, source)
+    return attrs.evolve(
+        sampled(path, [row for row, _ in records]),
+        section=section,
+        cells=in_cells,
+        is_keyed=not in_cells and not re.search("_artifacts|^PAR1", head),
+        is_indexed=not in_cells and not re.search("task_id|^PAR1", head),
+    )
+
+
+def sampled(path: Path, found: list[dict[str, Any]]) -> Sample:
+    rows, columns = list(map(_opened, found)), {}
     for name in dict.fromkeys(name for row in rows[:50] for name in (*row, *dotted_names(row))):
         cells = [None if (value := pick(row, name)) == "" else value for row in rows]
         filled, is_own = len(cells) - cells.count(None), any(name in row for row in rows)
         # A key that few rows share is an id among ids, not a field.
         if filled and (filled * 2 > len(rows) or is_own):
             columns[name] = Column(name, cells, "" if is_own else name.rpartition(".")[0])
+    for name, column in list(columns.items()):
+        if entries := _entry_columns(column, rows):
+            columns = {n: c for n, c in columns.items() if not n.startswith(f"{name}.")} | entries
     keys = frozenset(key for row in rows for key in row)
-    in_cells = type(records[0][0]) is Cells
-    is_keyed = not in_cells and not re.search("_artifacts|^PAR1", peek(path, source))
-    return Sample(path, columns, keys, is_pair(rows[0]), in_cells, rows, is_keyed)
+    paired = "packet" in rows[0] or isinstance(rows[0].get("task"), dict)
+    return Sample(path, columns, keys, paired, rows)
 
 
-def _only_row(path: Path, source: Source) -> list[tuple[Any, Origin]]:
+def _entry_columns(column: Column, rows: list[dict[str, Any]]) -> dict[str, Column]:
+    """Of objects whose keys are data: `{id: {"gain": 3}}`, or `{"3": [ids]}`."""
+    if not all(type(value) is dict for value in column.values):
+        return {}
+    entries = [entry for value in column.values for entry in value.items()]
+    marks = {key for _, value in entries if type(value) is dict for key in value}
+    marks = set(filter(_MARK.fullmatch, marks))
+    if all(type(value) is list and _SMALL.fullmatch(key) for key, value in entries):
+        called = {"value": "id", "key": "grade"}
+    elif all(type(value) is dict and not marks.isdisjoint(value) for _, value in entries):
+        called = {"key": "id"} | {f"value.{mark}": mark for mark in sorted(marks)}
+    else:
+        return {}
+    parent, found = f"{column.name}.*", {}
+    for step, word in called.items() if entries else ():
+        cells = [pick(row, name := f"{parent}.{step}") for row in rows]
+        found[name] = Column(name, cells, parent, f"{column.name} {word}")
+    return found
+
+
+def only_row(path: Path, source: Source) -> list[tuple[Any, Origin]]:
     """One task with a list of objects looks just like a list of rows in a wrapping."""
     if not peek(path, source).lstrip().startswith("{"):
         return []

@@ -55,6 +55,12 @@ expected_artifacts = ["src/client.py", "docs/*"]
     help="Which way the results' scores run.",
 )
 @click.option(
+    "--sheet", "sheets", multiple=True, metavar="NAME", help="Only this sheet of a workbook."
+)
+@click.option(
+    "--rows-at", multiple=True, metavar="KEY", help="Where a document has its rows, as in en.test."
+)
+@click.option(
     "--ci", type=click.Choice(["github"]), help="Write a workflow that gates pull requests."
 )
 @click.option("--force", is_flag=True, help="Replace navfit.toml, or the workflow.")
@@ -64,6 +70,8 @@ def command(
     routers: Sequence[str],
     list_separator: str | None,
     score_order: str | None,
+    sheets: Sequence[str],
+    rows_at: Sequence[str],
     ci: str | None,
     force: bool,
 ) -> int:
@@ -86,7 +94,8 @@ def command(
     argvs = {name: _argv(name, text) for name, text in commands.items()}
     if _CONFIG.exists() and not force:
         raise InputError(f"{_CONFIG} already exists; add --force to replace it")
-    suites = suites_of(files or _examples(live=bool(argvs)), given, argvs, list_separator)
+    names = files or _examples(live=bool(argvs))
+    suites = suites_of(names, given, argvs, list_separator, sheets, rows_at)
     for suite in suites if score_order else ():
         suite["score_order"] = score_order
     trials = [first_trial(suite) for suite in suites]

@@ -29,6 +29,7 @@ _NOT_IDS = _words("rank ranks score scores count num n ms metrics recall negativ
 _PROMPTS = (
     *("task prompt", "prompt", "query", "question", "query text", "problem statement"),
     *("user input", "input", "search term", "search query", "utterance", "text"),
+    *("queries", "questions", "query string"),
 )
 _TIME = _words("wall latency elapsed duration time took")
 _LABEL = _words("type category kind domain difficulty team language")
@@ -41,6 +42,31 @@ _MARKS = {
     ),
 }
 _PLACES = _words("start end line lines page offset index idx rank position pos")
+
+
+_FIELDS = _ID.union(_TASK, _WANTED, _RETURNED, _ITEM, _PASSAGES, _TIME, *_MARKS.values())
+
+
+def is_field_name(name: str) -> bool:
+    """As against a task's id or its text."""
+    words = Column(name, []).words
+    is_short = len(words) <= 3 and not any(map(str.isdigit, name))
+    return is_short and bool(_FIELDS.union(_PROMPTS).intersection(words))
+
+
+def is_task_key(name: str) -> bool:
+    """Whether it is named as an id or a prompt is."""
+    words = Column(name.rpartition(".")[2], []).words
+    return bool(_ID.intersection(words[-1:])) or " ".join(words) in _PROMPTS
+
+
+def speaks_for(field: str, column: Column) -> bool:
+    words = _WANTED if field == "expected_artifacts" else _RETURNED
+    return bool(words.intersection(column.words)) and column.words[-1] not in _NOT_IDS
+
+
+def has_named(field: str, sample: Sample) -> bool:
+    return sample.paired or bool(named_for(field, id_lists(sample, []), set()))
 
 
 def _narrowed(columns: Iterable[Column], *tests: Callable[[Column], object]) -> list[Column]:
@@ -114,10 +140,9 @@ def replies(sample: Sample, columns: Sequence[Column], others: Sequence[Column])
 
 def named_for(field: str, columns: Sequence[Column], other: set[str]) -> list[Column]:
     """Those whose names speak for the field. `other` are the ids of the other side."""
-    words = _WANTED if field == "expected_artifacts" else _RETURNED
     if own := [column for column in columns if column.name == field]:
         return own
-    named = [c for c in columns if words.intersection(c.words) and c.words[-1] not in _NOT_IDS]
+    named = [column for column in columns if speaks_for(field, column)]
     named = [c for c in named if not (c.is_scalar and c.items <= {"0", "1", "2", "3"})]
     return _best([c for c in named if not (_is_mark(c) and (c.parent or c.is_small))], other)
 
@@ -152,6 +177,7 @@ def _best(columns: list[Column], other: set[str]) -> list[Column]:
         lambda column: other & column.items,
         lambda column: not _NOT_IDS.intersection(column.words),
         lambda column: column.is_list or column.is_graded,
+        lambda column: not (column.parent and column.words[-1] in ("index", "type")),
     )
     same = all(column.values == kept[0].values for column in kept)
     return sorted(kept, key=lambda column: len(column.name))[:1] if same else kept
@@ -162,7 +188,9 @@ def prompts(sample: Sample) -> list[Column]:
     if any(_ITEM.intersection(c.words) for c in sample.columns.values() if c.is_scalar):
         texts = [column for column in texts if column.words != ["text"]]  # the document's
     named = ([c for c in texts if " ".join(c.words) == name] for name in _PROMPTS)
-    return next(filter(None, named), [])
+    # A search template's parameter, such as `params.query_string`.
+    inner = [c for c in texts if c.parent and c.words[-1:] != ["text"] and is_task_key(c.name)]
+    return next(filter(None, named), [c for c in inner if c.words[-1] not in _ID])
 
 
 def wall_times(sample: Sample) -> list[Column]:

@@ -10,14 +10,15 @@ from typing import Literal
 import attrs
 
 from navfit_core import InputError
-from navfit_core.kit import Source, shown_path
-from navfit_plugins.inputs.cases import is_cases
+from navfit_core.kit import Source, choices, shown_path
+from navfit_plugins.inputs import is_cases, sheet_names
 from navfit_plugins.route.transcripts.logs import is_log
 from navfit_plugins.route.trec.kinds import has_beir_header, side_of, text_kind
 
 Kind = Literal["cases", "qrels", "run", "log", "rows"]
 
-_SUFFIXES = {"json", "jsonl", "csv", "tsv", "toml", "yaml", "yml", "parquet", "gz", "txt"}
+_HIDDEN = (".", "~$")  # the second is Excel's lock on an open workbook
+_SUFFIXES = {"json", "jsonl", "csv", "tsv", "toml", "yaml", "yml", "parquet", "gz", "txt", "xlsx"}
 
 
 @attrs.frozen
@@ -27,10 +28,23 @@ class Input:
     """As the config will name it."""
     path: Path
     """The first file that it stands for."""
+    sheet: str | None = None
+    """In a workbook of several."""
 
 
-def inputs_of(names: Sequence[str], source: Source) -> list[Input]:
-    return [each for name in dict.fromkeys(names) for each in _inputs(name, source)]
+def inputs_of(names: Sequence[str], sheets: Sequence[str], source: Source) -> list[Input]:
+    """Each sheet of a workbook is one. `sheets` are those to take, if any are named."""
+    inputs, seen = [], []
+    for each in (each for name in dict.fromkeys(names) for each in _inputs(name, source)):
+        seen += (own := sheet_names(each.path, source) if each.kind == "rows" else [])
+        chosen = [sheet for sheet in sheets if sheet in own] or own
+        inputs += [attrs.evolve(each, sheet=sheet) for sheet in chosen] if own[1:] else [each]
+    for sheet in sheets:
+        if sheet not in seen:
+            raise InputError(
+                f"--sheet: no workbook shows a sheet {sheet!r}; {choices(sheet, seen)}"
+            )
+    return inputs
 
 
 def _inputs(name: str, source: Source) -> Iterator[Input]:
@@ -40,7 +54,7 @@ def _inputs(name: str, source: Source) -> Iterator[Input]:
     if (path / "qrels").is_dir():
         yield Input("qrels", _written(path), path)
     elif path.is_dir():
-        files = sorted(f for f in path.iterdir() if f.is_file() and not f.name.startswith("."))
+        files = sorted(f for f in path.iterdir() if f.is_file() and not f.name.startswith(_HIDDEN))
         if not files:
             raise InputError(f"{name}: has no file; name the files, or a glob in quotes")
         yield from (Input(_kind(file, source), _written(file), file) for file in files)

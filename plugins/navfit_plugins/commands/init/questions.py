@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import click
 
-from navfit_core.kit import Origin, printable
+from navfit_core.kit import Origin, listed, printable
 from navfit_plugins.commands.init.columns import Column, Sample
 
 WANTED, RETURNED = "expected_artifacts", "selected_artifacts"
@@ -53,6 +53,21 @@ def ask(name: str, columns: Sequence[Column], sample: Sample) -> str:
         allowed["0"] = ""
     reply = click.prompt(name, type=click.Choice([*allowed]), show_choices=False, err=True)
     return allowed[reply]
+
+
+def ask_place(samples: Sequence[Sample]) -> Sample:
+    """The one whose rows are meant, of several places in a document."""
+    if len(samples) == 1:
+        return samples[0]
+    file, by_name = Origin(str(samples[0].path)), {s.section.rows_at or "": s for s in samples}
+    if not sys.stdin.isatty():
+        flag = shlex.quote(next(iter(by_name)))
+        raise file.error(
+            f"cannot tell which rows are meant; say so, as with --rows-at {flag}. "
+            f"Candidates: {listed([*by_name], 12)}"
+        )
+    question = printable(f"In {file}, which rows are meant?")
+    return by_name[click.prompt(question, type=click.Choice([*by_name]), err=True)]
 
 
 def ask_separator(column: Column, mark: str, sample: Sample) -> str:

@@ -9,9 +9,9 @@ import msgspec
 
 from navfit_core import InputError
 from navfit_core.kit import Source
-from navfit_plugins.inputs.files.streams import head_of, line_blocks, peek
+from navfit_plugins.inputs.files.streams import ZIP, head_of, line_blocks, peek
 
-Format = Literal["json", "jsonl", "csv", "toml", "yaml", "parquet"]
+Format = Literal["json", "jsonl", "csv", "toml", "yaml", "parquet", "xlsx"]
 
 _SUFFIXES: dict[str, Format] = {
     ".json": "json",
@@ -29,8 +29,10 @@ _YAML = re.compile(r"""(---|%YAML|-|[\w"'-]+:)(\s|$)""")
 
 
 def format_of(path: Path, source: Source) -> Format:
-    if head_of(path, source).startswith(b"PAR1\x15"):
+    if (start := head_of(path, source)).startswith(b"PAR1\x15"):
         return "parquet"
+    if start.startswith(ZIP):
+        return "xlsx"
     head = peek(path, source).lstrip()
     named = _SUFFIXES.get(Path(path.name.lower().removesuffix(".gz")).suffix)
     kind = "json" if named == "csv" and head.startswith('{"') else named or _shown_by(head)

@@ -16,10 +16,11 @@ from navfit_plugins.inputs.files.limits import check_growth, record_bytes, too_l
 BLOCK_BYTES = 1 << 20
 HEAD_BYTES = 1 << 16
 GZIP = b"\x1f\x8b"
+ZIP = b"PK\x03\x04"
 
 _UNREAD = {
-    b"PK\x03\x04": "is a zip archive or a workbook; unpack it, or save the sheet as CSV",
-    b"\xd0\xcf\x11\xe0": "is an Excel workbook; save the sheet as CSV",
+    ZIP: "is a zip archive or a workbook, where text belongs; unpack it, or save it as text",
+    b"\xd0\xcf\x11\xe0": "is an old or encrypted Excel workbook; save it as .xlsx or CSV",
     b"\x28\xb5\x2f\xfd": "is compressed with zstd; unpack it, or use gzip",
     b"\xfd7zXZ\x00": "is compressed with xz; unpack it, or use gzip",
     b"BZh91AY": "is compressed with bzip2; unpack it, or use gzip",

@@ -1,7 +1,7 @@
 """CSV and TSV, as programs write them and as spreadsheets save them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -19,7 +19,7 @@ _TOTALS = re.compile(r"((Grand )?Totals?|TOTALS?|Sum|Average|Mean):?(\|[-\d.,% ]
 
 
 @attrs.frozen
-class _Header:
+class Header:
     delimiter: str
     titles: list[str]
     names: dict[int, str]
@@ -30,7 +30,7 @@ class _Header:
 @attrs.frozen
 class _SheetRows:
     chunk: Chunk
-    header: _Header
+    header: Header
     skipped: int = 0
     """The rows at its start that are the title and the header."""
 
@@ -39,34 +39,40 @@ class _SheetRows:
         return self.chunk.share
 
     def records(self, source: Source, notes: Notes) -> Iterator[tuple[Cells, Origin]]:
-        header, first, problems = self.header, self.chunk.first, Faults()
-        delimiter, titles, names = header.delimiter, header.titles, [*header.names.values()]
-        width = max(header.names, default=-1) + 1
-        lines = sheet_lines(self.chunk, source, notes)
+        first, lines = self.chunk.first, sheet_lines(self.chunk, source, notes)
         cut_line = 0 if lines[-1].endswith(("\n", "\r")) else (first.line or 1) + len(lines)
-        rows = cell_rows(lines, first, delimiter, source)
-        with problems.gather():
-            for raw, line, height in islice(rows, self.skipped, None):
-                cells, origin = list(map(str.strip, raw)), Origin(first.file, line)
-                if (
-                    not any(cells)
-                    or cells == titles
-                    or (len(cells) == 1 and _ASIDE.match(cells[0]))
-                ):
-                    continue
-                if height > 1 and _swallows_rows(raw, header):
-                    problem = 'a quote opens here and runs over later rows; write it as ""'
-                    problems.add(origin.error(problem))
-                elif "" in cells and _TOTALS.fullmatch("|".join(filter(None, cells))):
-                    notes.merge(Notes([f"{origin} was taken for a sheet's totals, and left out"]))
-                elif len(cells) == width == len(names):
-                    yield _row(names, cells, delimiter), origin
-                elif misfit := _misfit(cells, header, ended=line + height != cut_line):
-                    problems.add(origin.error(misfit))
-                else:
-                    cells += [""] * (width - len(cells))
-                    yield _row(names, [cells[index] for index in header.names], delimiter), origin
-        problems.check()
+        rows = cell_rows(lines, first, self.header.delimiter, source)
+        return under_header(islice(rows, self.skipped, None), self.header, first, notes, cut_line)
+
+
+def under_header(
+    rows: Iterable[tuple[list[str], int, int]],
+    header: Header,
+    sheet: Origin,
+    notes: Notes,
+    cut_line: int = 0,
+) -> Iterator[tuple[Cells, Origin]]:
+    """`rows` are cells, with their line and height. A row that ends at `cut_line` may be cut."""
+    delimiter, titles, names = header.delimiter, header.titles, [*header.names.values()]
+    width, problems = max(header.names, default=-1) + 1, Faults()
+    with problems.gather():
+        for raw, line, height in rows:
+            cells, origin = list(map(str.strip, raw)), Origin(sheet.file, line, None, sheet.unit)
+            if not any(cells) or cells == titles or (len(cells) == 1 and _ASIDE.match(cells[0])):
+                continue
+            if height > 1 and _swallows_rows(raw, header):
+                problem = 'a quote opens here and runs over later rows; write it as ""'
+                problems.add(origin.error(problem))
+            elif "" in cells and _TOTALS.fullmatch("|".join(filter(None, cells))):
+                notes.merge(Notes([f"{origin} was taken for a sheet's totals, and left out"]))
+            elif len(cells) == width == len(names):
+                yield _row(names, cells, delimiter), origin
+            elif misfit := _misfit(cells, header, ended=line + height != cut_line):
+                problems.add(origin.error(misfit))
+            else:
+                cells += [""] * (width - len(cells))
+                yield _row(names, [cells[index] for index in header.names], delimiter), origin
+    problems.check()
 
 
 def sheet_pieces(path: Path, source: Source, layout: Layout) -> Iterator[_SheetRows]:
@@ -85,7 +91,7 @@ def sheet_pieces(path: Path, source: Source, layout: Layout) -> Iterator[_SheetR
         titles = [cell.strip() for cell in cells]
         names = column_names(titles, known, Origin(chunk.first.file, line))
         spaced = f"{delimiter} " in lines[line - (chunk.first.line or 1)]
-        header = _Header(delimiter, titles, names, spaced)
+        header = Header(delimiter, titles, names, spaced)
         yield _SheetRows(chunk, header, index + 1)
         yield from (_SheetRows(later, header) for later in stream)
 
@@ -96,7 +102,7 @@ def _row(names: Sequence[str], cells: Sequence[str], delimiter: str) -> Cells:
     return row
 
 
-def _misfit(cells: Sequence[str], header: _Header, ended: bool) -> str | None:
+def _misfit(cells: Sequence[str], header: Header, ended: bool) -> str | None:
     """Unnamed columns before the first named one are an index, as pandas and R write."""
     width, start = max(header.names, default=-1) + 1, min(header.names, default=0)
     if len(cells) == 1 and width > 2 and ended:
@@ -115,7 +121,7 @@ def _misfit(cells: Sequence[str], header: _Header, ended: bool) -> str | None:
     return None
 
 
-def _swallows_rows(cells: Sequence[str], header: _Header) -> bool:
+def _swallows_rows(cells: Sequence[str], header: Header) -> bool:
     """Whether each line of some cell would, but for the quotes, be a row under this header."""
     gaps = max(max(header.names, default=0), 1)
     # In prose a space follows a comma. Between cells it does only if it does in the header.

@@ -1,7 +1,7 @@
 """Which row of a sheet is its header, and what its columns are called."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from navfit_core.kit import Origin, Source, keys_of
 from navfit_plugins.inputs.formats.csvtext import loose_rows
 from navfit_plugins.inputs.mapping.fields import MARKS, squashed
 from navfit_plugins.inputs.mapping.layout import Layout
+from navfit_plugins.inputs.mapping.templates import keys_named
 
 _DELIMITERS = ",\t;|"
 _HEADER_WITHIN = 30
@@ -28,7 +29,7 @@ class _Candidate(NamedTuple):
 
 def known_names(source: Source) -> dict[str, str]:
     """Each name that the suite looks for, under what is left of it when squashed."""
-    family, mapped = source.family, source.fields.values()
+    family, mapped = source.family, keys_named(source.fields.values())
     names = [*keys_of(family.task), *keys_of(family.packet), *chain(*MARKS.values())]
     names += [*source.labels, *(name.partition(".")[0] for name in mapped), *mapped]
     # Two files may spell one name in two ways, so a mapped name also stands for itself.
@@ -47,7 +48,7 @@ def find_header(
         raise source.origin.error('expected one character, such as ";" or "\\t"', "delimiter")
     declared = _SEP_LINE.match(lines[0])
     delimiters = layout.delimiter or (declared[1].strip('"\r') if declared else "") or _DELIMITERS
-    found = {delimiter: _best_row(lines, delimiter, known) for delimiter in delimiters}
+    found = {each: _best_row(loose_rows(lines, each), known) for each in delimiters}
 
     def merit(delimiter: str) -> tuple[int, ...]:
         matches, fits, width, earliness = found[delimiter]
@@ -57,8 +58,13 @@ def find_header(
     return best, -found[best].earliness
 
 
-def _best_row(lines: Sequence[str], delimiter: str, known: dict[str, str]) -> _Candidate:
-    rows = list(islice(loose_rows(lines, delimiter), _HEADER_WITHIN))
+def header_among(rows: Iterable[Sequence[str]], known: dict[str, str]) -> int:
+    """The header's place among rows that are in cells already."""
+    return -_best_row(rows, known).earliness
+
+
+def _best_row(every: Iterable[Sequence[str]], known: dict[str, str]) -> _Candidate:
+    rows = list(islice(every, _HEADER_WITHIN))
     best = _Candidate(0, False, 0, 0)
     for index, row in enumerate(rows):
         filled = {number: cell for number, cell in enumerate(row, 1) if cell.strip()}

@@ -23,6 +23,7 @@ from navfit_plugins.inputs.formats.hits import (
 )
 from navfit_plugins.inputs.formats.jsontext import Record
 from navfit_plugins.inputs.mapping.cells import TableRow
+from navfit_plugins.inputs.mapping.templates import keys_named
 
 SCALARS = frozenset([str, int, float, bool, type(None)])
 _LISTS = (list, tuple, range, deque, KeysView, ValuesView)
@@ -33,7 +34,7 @@ _encode = msgspec.json.Encoder(enc_hook=lambda _: None).encode
 def object_records(rows: Rows, source: Source) -> Iterator[Record]:
     """Rows by id come as `{id: value}`, one at a time."""
     names = {*keys_of(source.family.task), *keys_of(source.family.packet), *source.labels}
-    names |= {key.partition(".")[0] for key in source.fields.values()}
+    names |= {key.partition(".")[0] for key in keys_named(source.fields.values())}
     items = rows.items.items() if isinstance(rows.items, Mapping) else rows.items
     has_hits = rows is not source.task_rows and "scores" in keys_of(source.family.packet)
     hits = _Hits.of(source) if has_hits else None

@@ -20,6 +20,7 @@ from navfit_plugins.inputs.files.streams import decoded, is_plain, utf8_blocks
 from navfit_plugins.inputs.formats.jsontext import Record, json_values
 from navfit_plugins.inputs.formats.objects import object_records
 from navfit_plugins.inputs.formats.pieces import JsonLines, Piece, in_pieces, in_turn
+from navfit_plugins.inputs.formats.sections import key_for, section_pieces
 from navfit_plugins.inputs.mapping.layout import INFERRED, Layout
 
 # A smaller JSON document is parsed whole, which can give the line of each field.
@@ -56,6 +57,18 @@ def read_records(
 def read_pieces(path: Path, source: Source, layout: Layout) -> Iterable[Piece]:
     """A list, where the whole file had to be read to give any."""
     kind, origin = format_of(path, source), Origin(str(path))
+    section = source.section_of(path)
+    if section.sheet is not None and kind != "xlsx":
+        raise source.origin.error(f"{origin} is not a workbook", key_for("sheet", path, source))
+    if section.rows_at is not None:
+        if kind not in ("json", "toml", "yaml"):
+            problem = f"{origin} is rows already, and no document that holds them"
+            raise source.origin.error(problem, key_for("rows_at", path, source))
+        return section_pieces(read_document(path, source), section.rows_at, path, source)
+    if kind == "xlsx":
+        from navfit_plugins.inputs.formats.workbook import workbook_pieces
+
+        return workbook_pieces(path, source, layout)
     if kind == "jsonl":
         return map(JsonLines, chunks(path, source))
     if kind == "csv":
@@ -77,6 +90,15 @@ def read_pieces(path: Path, source: Source, layout: Layout) -> Iterable[Piece]:
         raise too_large(origin, source)
     records = list(_rows(_documents(decoded(data, origin), origin, source, kind), kind))
     return list(in_pieces(records, len(records)))
+
+
+def sheet_names(path: Path, source: Source) -> list[str]:
+    """A workbook's sheets that may hold rows. Any other file has none."""
+    if format_of(path, source) != "xlsx":
+        return []
+    from navfit_plugins.inputs.formats.workbook import filled_sheets
+
+    return filled_sheets(path, source)
 
 
 def _start_of(path: Path, source: Source, most: int) -> bytearray:

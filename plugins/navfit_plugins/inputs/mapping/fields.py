@@ -14,12 +14,15 @@ from navfit_core import InputError
 from navfit_core.kit import ABSENT, Origin, Source, choices, keys_of, shown_value
 from navfit_plugins.inputs.formats.objects import attribute
 from navfit_plugins.inputs.mapping.shapes import Shape, shapes_of
+from navfit_plugins.inputs.mapping.templates import keys_named, parts_of
 
 Data = dict[str, Any]
 Holds = Literal["tasks", "packets", "both"]
 
 # What a row may say of its one id, under the column names that are taken without a mapping.
 MARKS = {"rank": ("rank",), "score": ("score",), "grade": ("grade", "relevance", "rel")}
+ENTRIES = "*"
+"""The step of a dotted name that makes an object a list of its entries, `{key, value}`."""
 _PRESENT = frozenset([str, int, float])
 
 
@@ -34,6 +37,8 @@ def pick(value: Any, name: str) -> Any:
         if name in value:
             return value[name]
         step, _, rest = name.partition(".")
+        if step == ENTRIES:
+            return pick(_entries(value), rest)
         return pick(value.get(step), rest) if rest else None
     if isinstance(value, list):
         return _pick_each(value, name)
@@ -41,6 +46,12 @@ def pick(value: Any, name: str) -> Any:
     if (found := attribute(value, step)) is ABSENT:
         return None
     return pick(found, rest) if rest else found
+
+
+def _entries(value: Data) -> list[Data]:
+    """A key that holds a list has an entry for each item."""
+    lists = ((key, each if isinstance(each, list) else [each]) for key, each in value.items())
+    return [{"key": key, "value": item} for key, items in lists for item in items]
 
 
 def _pick_each(items: list[Any], name: str) -> Any:
@@ -53,7 +64,7 @@ def _pick_each(items: list[Any], name: str) -> Any:
 def pick_column(values: Sequence[Any], name: str) -> list[Any]:
     """`pick` of each value, at C speed where they are all alike."""
     types, (step, _, rest) = set(map(type, values)), name.partition(".")
-    if all(issubclass(kind, dict) for kind in types):
+    if all(issubclass(kind, dict) for kind in types) and step != ENTRIES:
         if not rest or all(map(contains, values, repeat(name))):
             return list(map(dict.get, values, repeat(name)))
         if not any(map(contains, values, repeat(name))):
@@ -72,6 +83,8 @@ def has(value: Any, name: str) -> bool | None:
         return any(has(item, name) for item in value) if value else None
     step, _, rest = name.partition(".")
     if isinstance(value, dict):
+        if step == ENTRIES:
+            return has(_entries(value), rest)
         return name in value or (step in value and has(value[step], rest))
     if (found := attribute(value, step)) is not ABSENT:
         return not rest or has(found, rest)
@@ -168,7 +181,26 @@ class FieldMap:
     @cached_property
     def dotted(self) -> list[tuple[str, str]]:
         """The first step of each dotted name, with one such name."""
-        return [*{k.partition(".")[0]: k for k in self.written.values() if "." in k}.items()]
+        keys = keys_named(self.written.values())
+        return [*{key.partition(".")[0]: key for key in keys if "." in key}.items()]
+
+    @cached_property
+    def templates(self) -> dict[str, str]:
+        """Each mapped key that joins several, with the field that it is for."""
+        keys = {"task_id": self.id, **self.written}
+        return {key: name for name, key in keys.items() if parts_of(key)}
+
+    @cached_property
+    def sought(self) -> frozenset[str]:
+        """The keys by which an object is known to be a row."""
+        keys = keys_named([self.id, *self.written.values(), self.id_stand_in or "task_id"])
+        heads = [key.partition(".")[0] for key in keys]
+        return frozenset([*keys, *heads, "task_id", *self.task.mains, *self.packet.mains])
+
+    @cached_property
+    def by_position(self) -> bool:
+        """The mapping names columns by number, so a row may be a list."""
+        return any(key.partition(".")[0].isdigit() for key in self.sought)
 
     @cached_property
     def lists(self) -> list[str]:
@@ -221,7 +253,7 @@ class FieldMap:
             meta |= {name: key for name, key in measured.items() if name not in own}
         native = {key for side in sides if side.mains.isdisjoint(heads) for key in side.own}
         native |= {key for side in sides for key in side.required} | (own & {*labels})
-        used = {key.partition(".")[0] for key in (*fields.values(), *meta.values())}
+        used = {key.partition(".")[0] for key in keys_named([*fields.values(), *meta.values()])}
         claims = getattr(family.packet, "ignored_keys", ())
         foreign = (
             own

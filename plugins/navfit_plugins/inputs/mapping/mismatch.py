@@ -9,6 +9,7 @@ from navfit_core.kit import Origin, Rows, choices, listed, shown_path
 from navfit_plugins.inputs.mapping.fields import Data, has, is_pair
 from navfit_plugins.inputs.mapping.flat import strays
 from navfit_plugins.inputs.mapping.reader import Input, RowReader
+from navfit_plugins.inputs.mapping.templates import parts_of
 
 _NAME_STEPS = 3
 
@@ -90,6 +91,7 @@ def _refuse_unmatched(paths: Sequence[Input], reader: RowReader) -> None:
     try:
         for row, where in _rows(paths, reader):  # noqa: B007
             seen = {name: has(row, key) for name, key in unseen.items()}
+            seen |= {name: _has_parts(row, key) for name, key in unseen.items() if parts_of(key)}
             if fields.holds != "both" and id_name == "task_id" and "task_id" in row:
                 seen["task_id"] = True  # the name is for the other file
             unseen = {name: key for name, key in unseen.items() if not seen[name]}
@@ -122,6 +124,11 @@ def _refuse_unmatched(paths: Sequence[Input], reader: RowReader) -> None:
             f"the packets' file too, map it with -f {fields.packet.main}=KEY, or ask a router: "
             f"{_init_command(reader)[:-1]} --router NAME=COMMAND`"
         )
+
+
+def _has_parts(row: Data, template: str) -> bool | None:
+    found = {has(row, part) for part in parts_of(template)}
+    return False if False in found else None if None in found else True
 
 
 def dotted_names(value: object, depth: int = _NAME_STEPS) -> Iterator[str]:

@@ -1,7 +1,8 @@
 """One side's files, or rows in memory, as rows that the mapping can be applied to."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
+from functools import partial
 from itertools import repeat
 from operator import itemgetter
 from pathlib import Path
@@ -11,19 +12,34 @@ import attrs
 
 from navfit_core import InputError
 from navfit_core.kit import Id, Notes, Origin, Rows, Source, reader_for, shown_value
+from navfit_plugins.inputs.formats.frames import frame_rows, may_be_frame
 from navfit_plugins.inputs.formats.jsonsplit import LargeObject
 from navfit_plugins.inputs.formats.jsontext import Record, json_rows, typed_rows
 from navfit_plugins.inputs.formats.objects import object_records
 from navfit_plugins.inputs.formats.pieces import Gathered, JsonLines, Piece, in_pieces, in_turn
-from navfit_plugins.inputs.formats.reading import read_pieces
-from navfit_plugins.inputs.mapping.cells import Cells, as_data
+from navfit_plugins.inputs.formats.reading import read_document, read_pieces
+from navfit_plugins.inputs.formats.sections import refuse_outside
+from navfit_plugins.inputs.mapping.cells import Cells, TableRow, as_data, as_list
 from navfit_plugins.inputs.mapping.fields import Data, FieldMap, Holds, is_pair, pick, table
 from navfit_plugins.inputs.mapping.flat import Flat, Flats, Flatten, compile_mapping
 from navfit_plugins.inputs.mapping.layout import Layout
+from navfit_plugins.inputs.mapping.templates import filled, parts_of
 
 Input = Path | Rows
 
 _MOST_COMPILED = 1000
+# A row of numbers under such names would otherwise be taken for ids and their scores.
+_NO_DOCUMENTS = frozenset(["qid", "query_id", "query-id", "docid", "docno", "corpus-id"])
+
+
+@attrs.frozen
+class _Again:
+    """Pieces that are cut from their file afresh, each time that they are gone through."""
+
+    cut: Callable[[], Iterator[Piece]]
+
+    def __iter__(self) -> Iterator[Piece]:
+        return self.cut()
 
 
 @attrs.frozen
@@ -33,7 +49,7 @@ class RowReader:
     layout: Layout
     notes: Notes
     _compiled: dict[tuple[Any, ...], Flatten] = attrs.field(factory=dict, init=False)
-    _last_document: dict[Path, list[Piece]] = attrs.field(factory=dict, init=False)
+    _last_document: dict[Path, Iterable[Piece]] = attrs.field(factory=dict, init=False)
     """Several checks look at a file's first rows, and a document is parsed whole to give them."""
 
     @property
@@ -58,7 +74,7 @@ class RowReader:
             return json_rows(texts, places, self.source)
         records = piece.records(self.source, self.notes)
         if isinstance(piece, Gathered) and piece.keyed:
-            return ((self._keyed(*row.popitem()), origin) for row, origin in records)
+            return ((self._keyed(*next(iter(row.items()))), at) for row, at in records)
         return records
 
     def pieces(self, held: Input) -> Iterable[Piece]:
@@ -67,46 +83,55 @@ class RowReader:
             if held.by_id:
                 records = ((self._keyed(*row.popitem()), origin) for row, origin in records)
             return in_pieces(records, len(held.items))
-        pieces = self._last_document.get(held) or read_pieces(held, self.source, self.layout)
+        if held in self._last_document:
+            return self._last_document[held]
+        source = self.source.of_packets if self.fields.holds == "packets" else self.source
+        pieces = read_pieces(held, source, self.layout)
         if not isinstance(pieces, list):
             return pieces
+        if len(pieces) == 1 and source.section_of(held).rows_at is None:
+            pieces = self._unwrapped(pieces[0], source)
         self._last_document.clear()
         self._last_document[held] = pieces
-        return self._unwrapped(pieces[0]) if len(pieces) == 1 else pieces
+        return pieces
 
-    def _unwrapped(self, only: Piece) -> Iterable[Piece]:
+    def _unwrapped(self, only: Piece, source: Source) -> Iterable[Piece]:
+        """What it gives can be gone through again."""
         if isinstance(only, LargeObject):
-            origin = Origin(str(only.path))
-            if key := self._wrapping_key(only.sketch, origin):
-                return only.items(key, self.source)
-            return only.by_key(self.source) if self._is_keyed(only.sketch) else [only]
+            origin, sketch = Origin(str(only.path)), only.sketch
+            if key := self._wrapping_key(sketch, origin, source):
+                return _Again(partial(only.items, key, source))
+            if may_be_frame(sketch, self.fields.sought):
+                return self._as_frame(*read_document(only.path, source)) or [only]
+            return _Again(partial(only.by_key, source)) if self._is_keyed(sketch) else [only]
         if not isinstance(only, Gathered) or len(only.rows) > 1 or type(only.rows[0]) is not dict:
             return [only]
         document, origin = only.rows[0], only.origins[0]
-        if key := self._wrapping_key(document, origin):
+        if (frame := self._as_frame(document, origin)) is not None:
+            return frame
+        if key := self._wrapping_key(document, origin, source):
             rows = ((row, origin.at(key, index)) for index, row in enumerate(document[key]))
-            return in_pieces(rows, len(document[key]))
+            return list(in_pieces(rows, len(document[key])))
         if self._is_keyed(document):
             rows = ((self._keyed(name, value), origin.at(name)) for name, value in document.items())
-            return in_pieces(rows, len(document))
+            return list(in_pieces(rows, len(document)))
         return [only]
 
-    def _names_a_field(self, row: Data) -> bool:
+    def _as_frame(self, document: Data, origin: Origin) -> list[Piece] | None:
         fields = self.fields
-        keys = [fields.id, *fields.written.values(), "task_id"]
-        keys += [*fields.task.mains, *fields.packet.mains]
-        return is_pair(row) or any(key in row or key.partition(".")[0] in row for key in keys)
+        rows = None if is_pair(document) else frame_rows(document, fields.sought, fields.id, origin)
+        return None if rows is None else list(in_pieces(rows, len(rows)))
 
-    def _wrapping_key(self, document: Data, origin: Origin) -> str | None:
-        fields = self.fields
+    def _names_a_field(self, row: Data) -> bool:
+        return is_pair(row) or not self.fields.sought.isdisjoint(row)
+
+    def _wrapping_key(self, document: Data, origin: Origin, source: Source) -> str | None:
+        holds = self.fields.holds
         lists = [k for k, v in document.items() if isinstance(v, list) and v and type(v[0]) is dict]
-        if self._names_a_field(document) or (len(lists) != 1 and fields.holds not in lists):
+        if self._names_a_field(document) or (len(lists) != 1 and holds not in lists):
             return None
-        key = lists[0] if len(lists) == 1 else fields.holds
-        own = fields.task.own | fields.packet.own
-        harmless = {key, "meta", "title", "summary", "status", "scores"}
-        for stray in sorted(document.keys() & own - harmless):
-            raise origin.error(f"is outside {key!r}, where no row has it; set it in each", stray)
+        key = lists[0] if len(lists) == 1 else holds
+        refuse_outside(document, key, origin, source)
         return key
 
     def _is_keyed(self, document: Data) -> bool:
@@ -117,7 +142,9 @@ class RowReader:
         """From `{id: row}`, `{id: [ids]}` or `{id: {id: grade or score}}`."""
         main = self.fields.sides[0].main
         is_row = isinstance(value, dict) and (
-            self._names_a_field(value) or not {list, dict}.isdisjoint(map(type, value.values()))
+            self._names_a_field(value)
+            or not _NO_DOCUMENTS.isdisjoint(value)
+            or not {list, dict}.isdisjoint(map(type, value.values()))
         )
         fields: Data = value if is_row else {self.fields.mapped.get(main, main): value}
         return {self.fields.id: task_id} | fields
@@ -125,7 +152,7 @@ class RowReader:
     def opened(self, row: Any, origin: Origin) -> Data:
         """The row, ready for its mapped names to be looked up."""
         fields = self.fields
-        result = row if type(row) is dict else table(row, origin)
+        result = row if type(row) is dict else self._table(row, origin)
         if not fields.strict:
             for step, key in fields.dotted:
                 if type(text := result.get(step)) is str and key not in result:
@@ -139,11 +166,35 @@ class RowReader:
             task = table(row.get("task"), origin)
             packet = table(row.get("packet") or {}, origin)
             return task if fields.holds == "tasks" else {"task_id": task.get("task_id")} | packet
+        for key, name in fields.templates.items():
+            if key not in result:
+                result = _with(result, key, self._filled(key, name, result, origin))
         return result
+
+    def _table(self, row: Any, origin: Origin) -> Data:
+        return (
+            by_position(row)
+            if type(row) is list and self.fields.by_position
+            else table(row, origin)
+        )
+
+    def _filled(self, template: str, name: str, row: Data, origin: Origin) -> Any:
+        values = [pick(row, part) for part in parts_of(template)]
+        separator, typed = self.layout.list_separator, type(row) is not Cells
+        try:
+            if self.fields.shapes.get(name) == "list":
+                values = [
+                    as_list(v, separator, typed=typed) if type(v) is str else v for v in values
+                ]
+            return filled(template, values)
+        except ValueError as error:
+            raise origin.error(str(error), name) from None
 
     def _may_need_opening(self, rows: Sequence[Any]) -> bool:
         """For rows with the same keys."""
         first = rows[0]
+        if self.fields.templates:
+            return True
         if not self.fields.strict:
             steps = [step for step, _ in self.fields.dotted if step in first]
             return any(str in set(map(type, map(itemgetter(step), rows))) for step in steps)
@@ -158,7 +209,7 @@ class RowReader:
     ) -> Iterator[tuple[Sequence[int], Flats]]:
         """The rows in groups that have the same keys, each with its rows' indices."""
         if not all(issubclass(kind, dict) for kind in set(map(type, rows))):
-            rows = list(map(table, rows, origins))
+            rows = list(map(self._table, rows, origins))
         for form, indices in _by_form(rows).items():
             some, places = rows, origins
             if len(indices) < len(rows):
@@ -216,6 +267,11 @@ _FOUND_OBJECT = f"found {shown_value({})}"
 
 def row_reader(source: Source, holds: Holds, layout: Layout, notes: Notes | None) -> RowReader:
     return RowReader(source, FieldMap.of(source, holds), layout, notes or Notes())
+
+
+def by_position(cells: list[Any]) -> TableRow:
+    """A row whose columns have no names, under their numbers from 0."""
+    return TableRow((str(number), cell) for number, cell in enumerate(cells))
 
 
 def _by_form(rows: Sequence[Any]) -> dict[tuple[Any, ...], Sequence[int]]:

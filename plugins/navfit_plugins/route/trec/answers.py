@@ -15,7 +15,7 @@ from navfit_plugins.route.gold.matching import matched
 from navfit_plugins.route.kernels.matching import Packed, Ranking
 from navfit_plugins.route.model import RoutePacket, RouteTask
 from navfit_plugins.route.trec.index import Index, index_of
-from navfit_plugins.route.trec.kinds import customary_fields, is_nested, side_of, text_kind
+from navfit_plugins.route.trec.kinds import BINARY, customary_fields, is_nested, side_of, text_kind
 from navfit_plugins.route.trec.prefetch import map_ahead
 from navfit_plugins.route.trec.qrels import Qrels
 from navfit_plugins.route.trec.runs import Run, read_json_run, read_text_run
@@ -36,7 +36,7 @@ def check_sides(source: Source) -> None:
     first, second = source.task_inputs[0], (*source.packet_inputs, None)[0]
     side = None if "expected_artifacts" in source.fields else side_of(first, source)
     misplaced = second and "selected_artifacts" not in source.fields
-    misplaced = second and misplaced and side_of(second, source) == "qrels"
+    misplaced = second and misplaced and side_of(second, source.of_packets) == "qrels"
     either = is_nested(first, source) or text_kind(first, source) == "ranks"
     if second and misplaced and (side == "run" or either):
         raise source.origin.error(
@@ -58,7 +58,11 @@ def answered(
     distances = layout.score_order == "lowest_first"  # which the row reader orders
     if distances and any(text_kind(path, source) for path in source.packets):
         raise source.origin.error("in a TREC run the highest score is first", "score_order")
-    if source.live or distances or any(_holds_rows(path, source) for path in source.packet_inputs):
+    if (
+        source.live
+        or distances
+        or any(_holds_rows(p, source.of_packets) for p in source.packet_inputs)
+    ):
         packets = read_packets(_with_customary_names(source), layout, qrels.notes)
         if drop_own_id:
             packets = ((q, _without_own(q, packet, qrels.notes), at) for q, packet, at in packets)
@@ -106,7 +110,9 @@ def _count_overfull(runs: Sequence[Run], notes: Notes) -> None:
 def _with_customary_names(source: Source) -> Source:
     if source.live or "selected_artifacts" in source.fields:
         return source
-    fields = customary_fields(source.packet_inputs[0], source, "run") | dict(source.fields)
+    fields = customary_fields(source.packet_inputs[0], source.of_packets, "run") | dict(
+        source.fields
+    )
     return attrs.evolve(source, fields=fields)
 
 
@@ -118,7 +124,7 @@ def _holds_rows(path: Path | Rows, source: Source) -> bool:
     if text_kind(path, source) or is_nested(path, source):
         return False
     head = peek(path, source).lstrip()
-    if head.startswith(("{", "[", "PAR1")) or customary_fields(path, source, "run"):
+    if head.startswith(("{", "[", *BINARY)) or customary_fields(path, source, "run"):
         return True
     return head[:1] != "#" and ("task_id" in head.partition("\n")[0].lower() or bool(source.fields))
 

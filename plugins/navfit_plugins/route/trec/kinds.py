@@ -15,13 +15,26 @@ from navfit_plugins.inputs import peek, read_records
 Side = Literal["qrels", "run"]
 Input = Path | Rows
 
+BINARY = ("PAR1", "PK\x03\x04")
+"""How Parquet and a workbook start."""
+
 _NUMBER = r"[-+]?\.?\d[-+.,\deE]*"
 _QUERY = r"\s*[^\s{\[]\S*"
 _QRELS_LINE = re.compile(rf"{_QUERY}\s+\S+\s+\S+\s+{_NUMBER}\s*$", re.ASCII)
 _RUN_LINE = re.compile(rf"{_QUERY}\s+\S+\s+\S+\s+{_NUMBER}\s+{_NUMBER}\s+\S", re.ASCII)
 _RANK_LINE = re.compile(rf"{_QUERY}\s+\S+\s+{_NUMBER}\s*$", re.ASCII)
 _BEIR_HEADER = re.compile(r"^(?=.*\bquery-id\b)(?=.*\bcorpus-id\b)", re.IGNORECASE | re.MULTILINE)
-_OTHER_FORMATS = {".json", ".jsonl", ".ndjson", ".csv", ".toml", ".yaml", ".yml", ".parquet"}
+_OTHER_FORMATS = {
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".csv",
+    ".toml",
+    ".yaml",
+    ".yml",
+    ".parquet",
+    ".xlsx",
+}
 
 _TEXT = r'"(?:[^"\\]++|\\.)*+"'
 _PAIR = rf'\s*{_TEXT}\s*:\s*(?:"?-?\d[-+.\deE]*+"?|NaN|-?Infinity|null)\s*'
@@ -29,6 +42,12 @@ _PAIR = rf'\s*{_TEXT}\s*:\s*(?:"?-?\d[-+.\deE]*+"?|NaN|-?Infinity|null)\s*'
 _NESTED = re.compile(
     rf"\s*\{{(?:\s*{_TEXT}\s*:\s*\{{\s*\}}\s*,)*+\s*{_TEXT}\s*:\s*\{{(?:{_PAIR},?)*+\s*"
     rf"(?:\}}\s*(?:\}}\s*\Z|,\s*{_TEXT}\s*:\s*\{{)|(?<=[\s\S]{{8000}})[\s\S]{{0,1000}}\Z)"
+)
+_ID_COLUMN = r'"(?i:(?:(?:q|query|topic|case|task|doc|corpus|p)[-_ ]?)?id|docno|query|topic)"'
+# A part that holds more than numbers, or a frame as pandas writes it, by column or by row.
+_NOT_NESTED = re.compile(
+    rf"\}}\s*,\s*{_TEXT}\s*:\s*\{{\s*{_TEXT}\s*:\s*[\[{{]"
+    rf'|{_ID_COLUMN}\s*:\s*\{{\s*"\d+"|\A\s*\{{\s*"0"\s*:\s*\{{[^{{}}]*?{_ID_COLUMN}'
 )
 _KEY = re.compile(r'"([^"]*)"\s*:')
 _NESTED_NUMBER = re.compile(r'"\s*:\s*(-?\d[-+.\deE]*)')
@@ -72,7 +91,9 @@ def is_nested(path: Input, source: Source) -> bool:
         if not first or not all(isinstance(number, Real) for number in first.values()):
             return False
         keys = list(first)
-    elif start := _NESTED.match(peek(path, source)):
+    elif source.section_of(path).rows_at:
+        return False
+    elif (start := _NESTED.match(head := peek(path, source))) and not _NOT_NESTED.search(head):
         keys = _KEY.findall(start[0])
     else:
         return False
@@ -114,7 +135,7 @@ def customary_fields(path: Input, source: Source, side: Side) -> dict[str, str]:
 def _columns(path: Input, source: Source) -> dict[str, str]:
     """The keys of the first row, by their letters."""
     head = "" if isinstance(path, Rows) else peek(path, source)[:2000]
-    if isinstance(path, Rows) or head.startswith("PAR1") or _DOCUMENT_COLUMN.search(head):
+    if isinstance(path, Rows) or head.startswith(BINARY) or _DOCUMENT_COLUMN.search(head):
         with suppress(InputError):  # its reader will say so
             row, _ = next(read_records(path, source), (None, None))
             if isinstance(row, dict) and not any(isinstance(v, list | dict) for v in row.values()):

@@ -13,7 +13,7 @@ from navfit_core import InputError
 from navfit_core.kit import Faults, Notes, Origin, Rows, Source, counted, structure
 from navfit_plugins.inputs import Layout, decoded, line_blocks, peek, read_tasks
 from navfit_plugins.route.model import Graded, Judgements, RouteTask
-from navfit_plugins.route.trec.kinds import customary_fields, is_nested, text_kind
+from navfit_plugins.route.trec.kinds import BINARY, customary_fields, is_nested, text_kind
 from navfit_plugins.route.trec.nested import read_nested
 
 Held = TypeVar("Held", Path, Path | Rows)
@@ -73,7 +73,7 @@ def read_judgements(source: Source, layout: Layout) -> Qrels:
     if isinstance(first, Rows):
         return _from_rows(source, layout, may_have_prefixes=True)
     head = peek(first, source).lstrip()
-    if source.fields or head.startswith(("{", "[", "PAR1")) or _names_tasks(first, head):
+    if source.fields or head.startswith(("{", "[", *BINARY)) or _names_tasks(first, head):
         return _from_rows(source, layout, may_have_prefixes=True)
     return read_qrels(source.tasks, source, _trec_lines)  # which names the lines that are wrong
 
