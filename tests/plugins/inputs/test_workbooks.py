@@ -84,7 +84,7 @@ def test_dates_flags_and_numbers_become_the_text_that_they_show(write):
 
 def test_an_id_that_the_spreadsheet_rounded_gets_a_warning(write, navfit):
     write("t.xlsx", book(S=[HEADER, [1, 1234567890123456789, 1234567890123456788]]))
-    (warning,) = navfit("run", "t.xlsx", "--json").suite["warnings"]
+    warning, _ = navfit("run", "t.xlsx", "--json").suite["warnings"]
     assert "row 2" in warning and "save them as text" in warning
 
 

@@ -106,13 +106,14 @@ def _share(names: Collection[str]) -> float:
 
 
 def _likeliest(document: Any, path: Path, known: set[str]) -> list[str]:
-    """The places that have the most of the known tasks, and of those the outermost."""
-    merits: dict[str, tuple[float, int]] = {}
+    """The places that have the most of the known tasks; then by their names; then the outermost."""
+    merits: dict[str, tuple[float, bool, int]] = {}
     for name, depth in islice(_names_in(document), _MOST_PARTS):
         if (rows := _rows_at(document, name)) and _has_tasks(sample := sampled(path, rows)):
             if any(name in column.entries for column in _task_keys(sample)):
                 continue  # one task's rows, under its id
-            merits[name] = _known_share(sample, known), -depth
+            is_named = WANTED not in sample.keys or guess.is_field_name(name.rpartition(".")[2])
+            merits[name] = _known_share(sample, known), is_named, -depth
     best = max(merits.values(), default=None)
     return [name for name, merit in merits.items() if merit == best]
 

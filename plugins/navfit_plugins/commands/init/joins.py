@@ -75,20 +75,23 @@ def _meeting(
     sample: Sample | None, named: list[Column], rivals: list[Column], other: set[str]
 ) -> _Join | None:
     """The join that has more of the other side's ids than any one column."""
-    columns = [column for column in _ids(sample) if column not in rivals][:30]
-    most = max((len(other & column.items) for column in columns), default=0)
-    best = None
+    ranks = guess.marks(sample, "rank") if sample else []
+    columns = [column for column in _ids(sample) if column not in (*rivals, *ranks)][:30]
+    counts: dict[_Join, int] = {}
+    task_ids = guess.task_ids(sample, set()) if sample else []
     for mark in _MARKS:
-        heads = {id_[:at] for id_ in other for at in _places(mark, id_)}
-        tails = {id_[at + len(mark) :] for id_ in other for at in _places(mark, id_)}
+        ids = {id_ for id_ in other if mark in id_}
+        alone = max((len(ids & c.items) for c in columns if c not in task_ids), default=0)
+        heads = {id_[:at] for id_ in ids for at in _places(mark, id_)}
+        tails = {id_[at + len(mark) :] for id_ in ids for at in _places(mark, id_)}
         firsts = [column for column in columns if not column.items.isdisjoint(heads)]
         seconds = [column for column in columns if not column.items.isdisjoint(tails)]
         for first, second in product(firsts, seconds):
             if first is not second and (not named or first in named or second in named):
                 join = _Join(first, mark, second)
-                if (count := len(other & join.column.entries)) > most:
-                    most, best = count, join
-    return best
+                if (count := len(ids & join.column.entries)) > alone:
+                    counts[join] = count
+    return max(counts, key=counts.__getitem__, default=None)
 
 
 def _places(mark: str, text: str) -> Iterator[int]:
