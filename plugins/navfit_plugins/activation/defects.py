@@ -12,7 +12,7 @@ from navfit_plugins.activation.model import Abstention, Anchor, Pointer, State
 from navfit_plugins.activation.policies import gating
 from navfit_plugins.activation.scorers import may_hedge
 from navfit_plugins.activation.tokens import FIGURES
-from navfit_plugins.shared.defects import Trials, omit_packet, with_packet
+from navfit_plugins.shared import Trials, omit_packet, with_packet
 
 _STRANGER = "navfit-selftest"
 

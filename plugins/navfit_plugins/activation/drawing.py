@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from navfit_core import SuiteReport
 from navfit_core.kit import Row, shown_number
-from navfit_plugins.shared.drawing import add, case_table
+from navfit_plugins.shared import add, case_table
 
 
 def overview(suite: SuiteReport) -> Element | None:

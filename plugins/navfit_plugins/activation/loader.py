@@ -19,7 +19,7 @@ from navfit_plugins.activation.pinning import (
 )
 from navfit_plugins.activation.settings import ActivationSettings, Thresholds
 from navfit_plugins.inputs import read_document, read_records
-from navfit_plugins.shared.strict import refuse_row_keys
+from navfit_plugins.shared import refuse_row_keys
 
 Fixtures = Mapping[str, tuple[Fixture, Origin]]
 Places = Mapping[str, Origin]

@@ -10,7 +10,7 @@ import attrs
 
 from navfit_core.kit import Count, Expected, Id, NonNegative, reader_for
 from navfit_plugins.activation.settings import Thresholds
-from navfit_plugins.shared.strict import Flag
+from navfit_plugins.shared import Flag
 
 Status = Literal["resolved", "partial", "ambiguous", "unresolved"]
 

@@ -50,7 +50,7 @@ def command(
         raise click.UsageError("give --tasks with one or more runs, or else a config")
     if out.suffix.lower() not in (".csv", ".tsv"):
         raise click.UsageError("--out must end in .csv or .tsv")
-    from navfit_plugins.route.labels.pooling import write_pool
+    from navfit_plugins.route import write_pool
 
     def batches() -> Iterator[Batch]:
         for run in runs:

@@ -9,7 +9,7 @@ from navfit_core import Trial
 from navfit_core.kit import Defect
 from navfit_plugins.discovery.manifest import Observation, Place
 from navfit_plugins.discovery.reading import Reading, Sighting
-from navfit_plugins.shared.defects import Trials, omit_packet, with_packet
+from navfit_plugins.shared import Trials, omit_packet, with_packet
 
 Spoiler = Callable[[Reading], Observation | None]
 

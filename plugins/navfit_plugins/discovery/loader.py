@@ -14,7 +14,7 @@ from navfit_plugins.discovery.manifest import STAGES, Observation, read_manifest
 from navfit_plugins.discovery.model import DiscoveryPacket, DiscoveryTask
 from navfit_plugins.discovery.settings import DiscoverySettings
 from navfit_plugins.inputs import read_document, read_records
-from navfit_plugins.shared.strict import refuse_row_keys
+from navfit_plugins.shared import refuse_row_keys
 
 Record = tuple[Any, Origin]
 

@@ -7,7 +7,7 @@ import attrs
 
 from navfit_core.kit import Faults, Id, Origin, choices, structure
 from navfit_plugins.discovery.field_types import Amount, Date, Point, Short, Size, Whole
-from navfit_plugins.shared.strict import Flag
+from navfit_plugins.shared import Flag
 
 Layer = Literal["data", "provider", "normalization", "presentation", "runtime"]
 STAGES: dict[Layer, tuple[str, ...]] = {

@@ -19,7 +19,7 @@ from navfit_plugins.discovery.loader import (
 )
 from navfit_plugins.discovery.model import DiscoveryPacket, DiscoveryTask, Entry, Outcome
 from navfit_plugins.inputs import peek, read_document
-from navfit_plugins.shared.strict import Flag
+from navfit_plugins.shared import Flag
 
 _OWN_KEY = re.compile(r'"(testResults|numTotalTestSuites)"\s*:')
 

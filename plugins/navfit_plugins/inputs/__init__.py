@@ -7,7 +7,10 @@ These names are public. From the lowest level to the highest:
 - a suite's rows under its `fields`: `read_tasks`, `read_packets`, `join`, `Layout`,
   `refuse_distances`;
 - hits that are more than ids: `scored_ids`, `unpaired`, `naming_advice`, `UnnamedHits`, `ID_KEYS`;
-- the whole `rows` loader, for a loader that only chooses when to use it.
+- the whole `rows` loader, for a loader that only chooses when to use it;
+- a file before it has a mapping, as `navfit init` sees it: `is_cases`, `sheet_names`, `places`,
+  `read_rows`, `Holds`, `Cells`, `as_data`, `separator_in`, `dotted_names`, `has`, `squashed`,
+  `parts_of`, `filled`, `check_fields`.
 """
 
 from navfit_plugins.inputs.cases import is_cases
@@ -32,10 +35,10 @@ from navfit_plugins.inputs.formats.jsontext import json_line
 from navfit_plugins.inputs.formats.objects import plain
 from navfit_plugins.inputs.formats.reading import read_document, read_records, sheet_names
 from navfit_plugins.inputs.formats.sections import places
-from navfit_plugins.inputs.join import join
+from navfit_plugins.inputs.joining import join
 from navfit_plugins.inputs.loader import rows
 from navfit_plugins.inputs.mapping.cells import Cells, as_data, separator_in
-from navfit_plugins.inputs.mapping.fields import Holds, has, pick, squashed
+from navfit_plugins.inputs.mapping.fields import Holds, check_fields, has, pick, squashed
 from navfit_plugins.inputs.mapping.layout import Layout
 from navfit_plugins.inputs.mapping.mismatch import dotted_names
 from navfit_plugins.inputs.mapping.ranking import refuse_distances
@@ -50,6 +53,7 @@ __all__ = [
     "UnnamedHits",
     "as_data",
     "byte_lines",
+    "check_fields",
     "decoded",
     "dotted_names",
     "filled",

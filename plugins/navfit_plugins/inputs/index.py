@@ -10,7 +10,7 @@ from navfit_core.kit import Ids, Origin, reader_for
 from navfit_plugins.inputs.building import Mapped, each
 from navfit_plugins.inputs.formats.jsontext import json_rows
 from navfit_plugins.inputs.formats.pieces import Gathered, JsonLines, Piece, in_turn
-from navfit_plugins.inputs.join import Entry
+from navfit_plugins.inputs.joining import Entry
 from navfit_plugins.inputs.mapping.mismatch import refuse_mismatch
 from navfit_plugins.inputs.mapping.reader import RowReader
 from navfit_plugins.inputs.sides import task_pieces

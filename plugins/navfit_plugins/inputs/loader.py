@@ -15,7 +15,7 @@ from navfit_core.kit import Faults, Notes, Part, Rows, Source
 from navfit_plugins.inputs.building import each, identified_packets, tasks, trials
 from navfit_plugins.inputs.formats.pieces import PIECE_ROWS, Gathered, Piece, in_turn
 from navfit_plugins.inputs.index import entries
-from navfit_plugins.inputs.join import Entry, Matcher
+from navfit_plugins.inputs.joining import Entry, Matcher
 from navfit_plugins.inputs.mapping.layout import Layout, ScoreOrder
 from navfit_plugins.inputs.mapping.mismatch import refuse_mismatch
 from navfit_plugins.inputs.mapping.reader import Input, RowReader, row_reader

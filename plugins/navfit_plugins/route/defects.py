@@ -15,7 +15,7 @@ from navfit_plugins.route.gold.spans import Span
 from navfit_plugins.route.kernels.matching import Ranking
 from navfit_plugins.route.model import SelectedRow, group_name
 from navfit_plugins.route.policies import has_budget
-from navfit_plugins.shared.defects import Trials, omit_packet, with_packet
+from navfit_plugins.shared import Trials, omit_packet, with_packet
 
 _ID_KINDS = ("missing_id", "weak_scent")
 

@@ -7,7 +7,7 @@ from navfit_core import SuiteReport
 from navfit_core.kit import Row
 from navfit_plugins.route.describe import passage_fate
 from navfit_plugins.route.gold.passages import SHOWN_CHARS
-from navfit_plugins.shared.drawing import ACCENT, FAIL, INK, MUTED, PASS, UNAVAILABLE, add
+from navfit_plugins.shared import ACCENT, FAIL, INK, MUTED, PASS, UNAVAILABLE, add
 
 _WIDTH, _LABEL, _LINE, _BAR = 560, 64, 20, 12
 _MOST_PASSAGES = 8

@@ -2,7 +2,7 @@
 
 from navfit_core import SuiteReport
 from navfit_core.kit import Additions
-from navfit_plugins.shared.bounds import bounds_over_gaps
+from navfit_plugins.shared import bounds_over_gaps
 from navfit_plugins.terrain.decoder_figures import MEASURES, lacking
 from navfit_plugins.terrain.picture import MOST_PICTURES
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from navfit_core import Trial
 from navfit_core.kit import Defect
-from navfit_plugins.shared.defects import Trials, omit_packet, with_packet
+from navfit_plugins.shared import Trials, omit_packet, with_packet
 from navfit_plugins.terrain.cells import CellArray, Cells
 from navfit_plugins.terrain.decoder_figures import FIGURES, PROBLEMS
 from navfit_plugins.terrain.ground import Atlas

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from navfit_core import SuiteReport
 from navfit_core.kit import Row, shown_number
-from navfit_plugins.shared.drawing import MUTED, add, fault_ring, legend, swatch
+from navfit_plugins.shared import MUTED, add, fault_ring, legend, swatch
 from navfit_plugins.terrain import marks
 from navfit_plugins.terrain.cells import shown_cell
 from navfit_plugins.terrain.describe import rules_in_words

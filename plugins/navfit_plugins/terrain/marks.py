@@ -3,7 +3,7 @@
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from navfit_plugins.shared.drawing import ACCENT, FAIL, INK, MUTED, SURFACE, add
+from navfit_plugins.shared import ACCENT, FAIL, INK, MUTED, SURFACE, add
 
 
 def _line(svg: Element, outline: str, colour: str, width: float, **more: Any) -> None:

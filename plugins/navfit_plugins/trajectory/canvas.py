@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 import attrs
 import numpy as np
 
-from navfit_plugins.shared.drawing import MUTED, SURFACE, add
+from navfit_plugins.shared import MUTED, SURFACE, add
 from navfit_plugins.trajectory.geometry import Points, resampled
 
 Pixel = tuple[float, float]

@@ -6,7 +6,7 @@ import numpy as np
 
 from navfit_core import Trial
 from navfit_core.kit import Defect
-from navfit_plugins.shared.defects import Trials, with_packet
+from navfit_plugins.shared import Trials, with_packet
 from navfit_plugins.trajectory.following import FAULTS
 from navfit_plugins.trajectory.geometry import Points
 from navfit_plugins.trajectory.misses import RATES

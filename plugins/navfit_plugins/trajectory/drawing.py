@@ -10,7 +10,7 @@ import numpy as np
 
 from navfit_core import SuiteReport
 from navfit_core.kit import Row
-from navfit_plugins.shared.drawing import (
+from navfit_plugins.shared import (
     ACCENT,
     FAIL,
     INK,

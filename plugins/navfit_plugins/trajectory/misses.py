@@ -6,7 +6,7 @@ import attrs
 
 from navfit_core import Batch, Scorer, SuiteReport
 from navfit_core.kit import Additions, Figure
-from navfit_plugins.shared.bounds import bounds_over_gaps
+from navfit_plugins.shared import bounds_over_gaps
 from navfit_plugins.trajectory.course import Plan
 from navfit_plugins.trajectory.following import Following
 from navfit_plugins.trajectory.geometry import SLACK

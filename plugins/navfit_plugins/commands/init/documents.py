@@ -85,7 +85,8 @@ def _columns_of(document: Any) -> list[str]:
             name for name in alike if 2 * len(part.keys() & objects[name]) > len(objects[name])
         ]
         are_rows = all(type(row) is dict for name in alike for row in objects[name].values())
-        if (len(alike) > 1 or len(document) == 1) and _share(alike) > _share(part) and not are_rows:
+        is_alone = len(document) == 1 and dict not in map(type, part.values())
+        if (len(alike) > 1 or is_alone) and _share(alike) > _share(part) and not are_rows:
             return alike
     return []
 

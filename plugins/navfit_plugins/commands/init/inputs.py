@@ -12,8 +12,7 @@ import attrs
 from navfit_core import InputError
 from navfit_core.kit import Source, choices, shown_path
 from navfit_plugins.inputs import is_cases, sheet_names
-from navfit_plugins.route.transcripts.logs import is_log
-from navfit_plugins.route.trec.kinds import has_beir_header, side_of, text_kind
+from navfit_plugins.route import is_log, trec_side
 
 Kind = Literal["cases", "qrels", "run", "log", "rows"]
 
@@ -71,10 +70,8 @@ def _written(path: Path) -> str:
 
 
 def _kind(path: Path, source: Source) -> Kind:
-    if has_beir_header(path, source):
-        return side_of(path, source) or "qrels"
-    if kind := text_kind(path, source):
-        return "run" if kind == "ranks" else kind
+    if side := trec_side(path, source):
+        return side
     if is_cases(attrs.evolve(source, paths=(path,))):
         return "cases"
     return "log" if is_log(path, source) else "rows"

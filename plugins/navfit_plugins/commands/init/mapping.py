@@ -12,7 +12,7 @@ from navfit_plugins.commands.init import guesses as guess
 from navfit_plugins.commands.init import needs
 from navfit_plugins.commands.init.columns import Column, Sample
 from navfit_plugins.commands.init.questions import RETURNED, WANTED, ask, ask_separator
-from navfit_plugins.route.model import RoutePacket, RouteTask
+from navfit_plugins.route import RoutePacket, RouteTask
 
 Fields = dict[str, str]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from navfit_core import Harness, InputError, Trial
 from navfit_core.kit import counted, shown_value
-from navfit_plugins.route.model import Graded, group_name
+from navfit_plugins.route import Graded, group_name
 
 _MOST_IDS = 5
 

@@ -20,10 +20,8 @@ from navfit_plugins.commands.init.joins import with_joined_ids
 from navfit_plugins.commands.init.logs import arms
 from navfit_plugins.commands.init.mapping import Mapper
 from navfit_plugins.commands.init.questions import RETURNED, WANTED, ask_place
-from navfit_plugins.inputs import peek
-from navfit_plugins.inputs.mapping.fields import FieldMap
-from navfit_plugins.route.plugin import navfit_families
-from navfit_plugins.route.trec.kinds import is_nested, side_of
+from navfit_plugins.inputs import check_fields, peek
+from navfit_plugins.route import is_nested, navfit_families, side_of
 
 Suite = dict[str, Any]
 Routers = Mapping[str, list[str]]
@@ -41,7 +39,7 @@ def suites_of(
 ) -> list[Suite]:
     family = next(iter(navfit_families()))
     source = Source(family=family, settings=family.settings(), origin=Origin(""))
-    FieldMap.of(attrs.evolve(source, fields=given), "both")  # refuses an unknown name
+    check_fields(attrs.evolve(source, fields=given))
     inputs = inputs_of(names, sheets, source)
     finder = Finder(source, rows_at)
     inputs = inputs if sheets else _without_notes(inputs, finder)

@@ -282,6 +282,11 @@ class FieldMap:
         )
 
 
+def check_fields(source: Source) -> None:
+    """Refuses a name in the suite's `fields` that its family does not have."""
+    FieldMap.of(source, "both")
+
+
 def _refuse_unknown(source: Source, names: list[str]) -> None:
     known = {*names, "packet_task_id", *source.labels}
     remedy = "; write meta.NAME for a field of your own"

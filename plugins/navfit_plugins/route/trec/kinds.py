@@ -167,6 +167,14 @@ def side_of(path: Input, source: Source) -> Side | None:
     return "run" if _are_scores(numbers) else "qrels" if has_beir_header(path, source) else None
 
 
+def trec_side(path: Path, source: Source) -> Side | None:
+    """Of TREC's, BEIR's or MS MARCO's text, which needs no mapping. None for any other file."""
+    if has_beir_header(path, source):
+        return side_of(path, source) or "qrels"
+    kind = text_kind(path, source)
+    return "run" if kind == "ranks" else kind
+
+
 def _are_scores(numbers: list[str]) -> bool:
     """Grades are whole, or else take a few values again and again."""
     fractions = {number for number in numbers[:100] if re.search(r"[.,]\d*[1-9]|[eE]-", number)}
