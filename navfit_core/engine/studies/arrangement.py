@@ -16,8 +16,7 @@ from navfit_core.engine.task_rows import encoder, make_row
 from navfit_core.model.trial import Batch, Row, Trial
 from navfit_core.plugins.plan import Plan
 from navfit_core.plugins.rubric import RESERVED, Rubric
-from navfit_core.results.columns import Labels, Results
-from navfit_core.results.repeats import Repeats
+from navfit_core.results.columns import Labels, Repeats, Results
 
 UNORDERED = "unordered_task_count"
 

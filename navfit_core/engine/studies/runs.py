@@ -16,8 +16,7 @@ from navfit_core.model.report import FIGURE_TABLES, SuiteReport, Summary, figure
 from navfit_core.model.trial import Figure, Row
 from navfit_core.plugins.attempts import attempts_in
 from navfit_core.plugins.plan import Plan
-from navfit_core.results.columns import Indices, Results, results_of
-from navfit_core.results.repeats import Repeats
+from navfit_core.results.columns import Indices, Repeats, Results, results_of
 from navfit_core.results.summary import PASS_RATE, by_task, is_censored, value_of, values_of
 
 _NOTHING = np.zeros(0, np.intp)

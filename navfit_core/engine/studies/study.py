@@ -20,8 +20,7 @@ from navfit_core.model.report import FIGURE_TABLES, SuiteReport
 from navfit_core.model.source import Part
 from navfit_core.model.trial import Batch, Row
 from navfit_core.plugins.plan import Plan
-from navfit_core.results.columns import results_of
-from navfit_core.results.repeats import sorted_seeds
+from navfit_core.results.columns import results_of, sorted_seeds
 
 
 @attrs.define(kw_only=True, eq=False)

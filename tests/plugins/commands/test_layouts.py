@@ -102,6 +102,9 @@ LAYOUTS = {
         "t.json": {"requests": [{"id": "q1", "gold": ["a"]}], "templates": [{"id": "t"}]},
         "r.jsonl": HITS[:1],
     },
+    "one row that only looks like parts": {
+        "t.json": {"id": 1, "gold": {"files": ["a"]}, "hits": [{"path": "b"}, {"path": "a"}]},
+    },
     "both sides in one part": {
         "t.json": {
             "run_id": "may",

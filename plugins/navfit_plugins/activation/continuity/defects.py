@@ -8,7 +8,7 @@ import attrs
 from navfit_core import Trial
 from navfit_core.kit import Defect
 from navfit_plugins.activation.model import Abstention, Pointer
-from navfit_plugins.shared.defects import Trials, with_packet
+from navfit_plugins.shared import Trials, with_packet
 
 _STRANGER = "navfit-selftest"
 

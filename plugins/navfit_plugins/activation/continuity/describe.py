@@ -8,7 +8,7 @@ from navfit_core.kit import Row, listed
 from navfit_plugins.activation.continuity.model import Case
 from navfit_plugins.activation.continuity.reading import Reading
 from navfit_plugins.activation.continuity.rules import as_lead
-from navfit_plugins.shared.drawing import add, case_table
+from navfit_plugins.shared import add, case_table
 
 
 def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:

@@ -62,9 +62,10 @@ class Finder:
             return [at(columns=columns)]
         plain = at()
         is_whole = isinstance(document, dict) and [*plain.rows[0]] == [*document]
-        if only_row(path, self.source) or (not is_whole and _has_tasks(plain, known)):
+        may_be = _has_tasks(plain, known)
+        if plain.paired or only_row(path, self.source) or (may_be and not is_whole):
             return [plain]
-        return list(map(at, _likeliest(document, path, known))) or [plain]
+        return list(map(at, _likeliest(document, path, known, may_be_row=may_be))) or [plain]
 
 
 def _columns_of(document: Any) -> list[str]:
@@ -106,14 +107,17 @@ def _share(names: Collection[str]) -> float:
     return sum(map(guess.is_field_name, some)) / len(some)
 
 
-def _likeliest(document: Any, path: Path, known: set[str]) -> list[str]:
+def _likeliest(document: Any, path: Path, known: set[str], *, may_be_row: bool) -> list[str]:
     """The places that have the most of the known tasks; then by their names; then the outermost."""
     merits: dict[str, tuple[float, bool, int]] = {}
     for name, depth in islice(_names_in(document), _MOST_PARTS):
         if (rows := _rows_at(document, name)) and _has_tasks(sample := sampled(path, rows)):
             if any(name in column.entries for column in _task_keys(sample)):
                 continue  # one task's rows, under its id
-            is_named = WANTED not in sample.keys or guess.is_field_name(name.rpartition(".")[2])
+            only_ids = sample.keys == {"task_id", WANTED}
+            if only_ids and may_be_row:
+                continue  # that row's own, such as `gold.files`
+            is_named = not only_ids or guess.is_field_name(name.rpartition(".")[2])
             merits[name] = _known_share(sample, known), is_named, -depth
     best = max(merits.values(), default=None)
     return [name for name, merit in merits.items() if merit == best]

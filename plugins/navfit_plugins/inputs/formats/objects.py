@@ -82,7 +82,7 @@ class _Hits:
     def of(cls, source: Source) -> "_Hits":
         field = next(iter(keys_of(source.family.packet)))
         keys = [source.fields[name] for name in (field, "score", "rank") if name in source.fields]
-        steps = tuple(step for key in keys for step in key.split("."))
+        steps = tuple(step for key in keys_named(keys) for step in key.split("."))
         return cls(field, source.fields.get(field, field), steps)
 
     def read(self, value: Any) -> Any:
@@ -100,7 +100,8 @@ class _Hits:
         hits = self._opened(value, self.steps)
         if self.key == self.field or not all(isinstance(hit, dict) for hit in hits):
             return self._by_default(value)
-        if self.key not in hits[0] and self.key.partition(".")[0] not in hits[0]:
+        first = keys_named([self.key])[0]
+        if first not in hits[0] and first.partition(".")[0] not in hits[0]:
             raise UnnamedHits(f"no hit has {self.key!r}; {naming_advice(hits[0], self.field)}")
         return {
             key: [hit.get(key) for hit in hits] for key in (*self.steps, self.key) if key in hits[0]
