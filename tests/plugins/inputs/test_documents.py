@@ -53,7 +53,7 @@ def test_no_row_is_lost_unseen(write, content, rows_at, words):
 
 def test_row_numbers_do_not_stand_in_for_a_misspelt_id(write):
     write("t.csv", "qid,expected_artifacts\n0,a\n1,b\n")
-    write("r.json", {"query": {"0": 1, "1": 0}, "selected_artifacts": {"0": ["b"], "1": ["a"]}})
+    write("r.json", {"selected_artifacts": {"0": ["b"], "1": ["a"]}})
     with pytest.raises(InputError, match=r"no row of r\.json has 'qid'"):
         returned(tasks="t.csv", packets="r.json", fields={"task_id": "qid"})
 

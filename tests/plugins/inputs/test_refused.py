@@ -72,7 +72,7 @@ FILES = {
         ":2: byte",
         "encoding",
     ),
-    "workbook": ("t.xlsx", b"PK\x03\x04" + bytes(40), "save the sheet as CSV"),
+    "workbook": ("t.xlsx", b"PK\x03\x04" + bytes(40), "not a valid zip archive or workbook"),
     "python repr": ("t.jsonl", OTHER.replace('"', "'") * 2, "t.jsonl:1", "json.dumps"),
     "yaml tag": ("t.yaml", YAML % "!!python/tuple [1]", "t.yaml:3: the tag"),
     "no-break space": ("t.yaml", YAML.replace("ms: ", "ms:\u00a0") % 1, "no-break space"),
