@@ -150,7 +150,7 @@ def _has_ties(trials: Sequence[Trial]) -> bool:
 def _scores(packet: RoutePacket | None) -> NDArray[np.float64]:
     """One for each returned id. An id with no score has NaN, which ties with nothing."""
     ids = packet.returned if packet else ()
-    if isinstance(ids, Ranking):
+    if type(ids) is Ranking:
         return ids.scores
     scores = np.full(len(ids), np.nan)
     if packet:

@@ -171,7 +171,9 @@ def _groups(
     group, lines, sizes = [], 0, [run.sizes() for run in runs]
     for query in queries:
         group.append(query)
-        lines += 100 + sum(size.get(query, 0) for size in sizes)
+        lines += 100
+        for size in sizes:
+            lines += size.get(query, 0)
         if lines >= BATCH_LINES:
             yield group, len(group) / len(queries)
             group, lines = [], 0

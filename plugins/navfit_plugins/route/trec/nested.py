@@ -1,7 +1,6 @@
 """`{query: {document: number}}` in JSON or in memory, as BEIR and ranx keep runs and qrels."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from struct import error as PackError
 from struct import pack
@@ -94,11 +93,13 @@ def packed_run(rows: Rows) -> tuple[list[str], Packed, NDArray[np.float64]] | No
 
 def _is_sound(numbers: Any) -> bool:
     """Whether `_read` would leave them as they are, found at C speed."""
-    if type(numbers) is dict and "" not in numbers:
-        with suppress(TypeError, OverflowError):
-            total = sum(numbers.values(), 0.0)  # which anything else that adds makes its own type
-            return type(total) is float and abs(total) < 1e300 and "".join(numbers).isascii()
-    return False
+    if type(numbers) is not dict or "" in numbers:
+        return False
+    try:
+        total = sum(numbers.values(), 0.0)  # which anything else that adds makes its own type
+        return type(total) is float and abs(total) < 1e300 and "".join(numbers).isascii()
+    except (TypeError, OverflowError):
+        return False
 
 
 def _read(numbers: Any, origin: Origin, query: str) -> dict[str, float]:
