@@ -62,10 +62,14 @@ class Finder:
             return [at(columns=columns)]
         plain = at()
         is_whole = isinstance(document, dict) and [*plain.rows[0]] == [*document]
-        may_be = _has_tasks(plain, known)
-        if plain.paired or only_row(path, self.source) or (may_be and not is_whole):
+        if plain.paired or only_row(path, self.source):
             return [plain]
-        return list(map(at, _likeliest(document, path, known, may_be_row=may_be))) or [plain]
+        if not isinstance(document, dict) or (not is_whole and _has_tasks(plain, known)):
+            return [plain]
+        whole = sampled(path, [document])
+        may_be_row = any(not key.parent for key in _task_keys(whole)) and _has_tasks(whole, known)
+        names = _likeliest(document, path, known, may_be_row=may_be_row)
+        return list(map(at, names)) or [whole if may_be_row else plain]
 
 
 def _columns_of(document: Any) -> list[str]:
