@@ -44,7 +44,7 @@ def _files_of(sink: Bound[Sink]) -> list[Path]:
 def _identity(path: Path) -> object:
     """The same for every name of one file: through a link, or in another letter case."""
     try:
-        status = path.stat()
+        status = os.fstat(0) if path == Path("-") else path.stat()  # `-` may be `< FILE`
     except (OSError, ValueError):
         return _real(path)
     return (status.st_dev, status.st_ino)

@@ -244,3 +244,10 @@ def test_no_plugin_wraps_or_outranks_another(write, navfit, mark):
     write("mine.py", f"from navfit_core import hookimpl\n{hook}")
     write("navfit.toml", f'plugins = ["mine.py"]\n{ONE}')
     navfit("run").refused(f"{mark}=True", "never changes a score")
+
+
+def test_no_sink_replaces_the_file_on_standard_input(navfit_process):
+    with Path("one.jsonl").open() as rows:
+        result = navfit_process("run", "-", "--sink", "json=one.jsonl", stdin=rows)
+    result.refused("would overwrite the input")
+    assert json.loads(Path("one.jsonl").read_text()) == ROW
