@@ -6,7 +6,8 @@ from typing import Literal
 import attrs
 
 from navfit_plugins.route.transcripts import powershell
-from navfit_plugins.route.transcripts.arguments import invocation, parse, script_of
+from navfit_plugins.route.transcripts.arguments import GREPS, invocation, parse, script_of
+from navfit_plugins.route.transcripts.flow import shared_blocks
 from navfit_plugins.route.transcripts.names import Kind
 from navfit_plugins.route.transcripts.shell import DEEPEST, Block, Command, Dialect, split
 from navfit_plugins.route.transcripts.tools import EDITORS, Vocabulary
@@ -14,6 +15,8 @@ from navfit_plugins.route.transcripts.tools import EDITORS, Vocabulary
 MOVES = ("cd", "pushd", "popd")
 SILENT = ("", *MOVES, *"export set true false : test [ [[ for exit sleep".split())
 TEXT_SOURCES = ("echo", "printf", "pwd")
+_SUMMARISERS = "wc cksum md5 md5sum shasum sha1sum sha256sum sha512sum pbcopy xclip".split()
+_NO_LINES = frozenset(("c", "count", "q", "quiet"))
 _MOST_SHELLS = 5
 
 
@@ -62,7 +65,29 @@ def script(text: str, dialect: Dialect, depth: int = 0) -> Script:
     return Script(text, None if any(len(each.blocks) > DEEPEST for each in flat) else flat)
 
 
-def part_of(command: Command, vocabulary: Vocabulary, open_file: str) -> Part:
+def parts_of(commands: Sequence[Command], vocabulary: Vocabulary, open_file: str) -> list[Part]:
+    """A file is not opened where a pipe takes its text out of sight, as in `cat a.py | wc -l`."""
+    parts = [_part_of(command, vocabulary, open_file) for command in commands]
+    lost_from: int | None = None  # how many blocks are around the pipeline that loses its text
+    for index in reversed(range(len(parts))):
+        part = parts[index]
+        if lost_from is not None and part.kind == "open":
+            parts[index] = attrs.evolve(part, kind=None)
+        shared = shared_blocks(commands[index - 1], part.command) if index else 0
+        piped = [*part.command.blocks[shared:], part.command][0].after == "|"
+        if lost_from is not None and (shared < lost_from or (shared == lost_from and not piped)):
+            lost_from = None
+        if lost_from is None and piped and _shows_no_text(part):
+            lost_from = shared
+    return parts
+
+
+def _shows_no_text(part: Part) -> bool:
+    counts = part.program in GREPS and bool(part.flags & _NO_LINES)
+    return counts or part.program in _SUMMARISERS or not part.command.prints
+
+
+def _part_of(command: Command, vocabulary: Vocabulary, open_file: str) -> Part:
     """`open_file` is what SWE-agent's `search_file` searches where it is given no file."""
     program, words = invocation(command.words)
     if program in (*SILENT, *TEXT_SOURCES):

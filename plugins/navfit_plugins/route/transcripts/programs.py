@@ -21,7 +21,7 @@ from navfit_plugins.route.transcripts.parts import (
     SILENT,
     TEXT_SOURCES,
     Part,
-    part_of,
+    parts_of,
     script,
 )
 from navfit_plugins.route.transcripts.shell import Command, Dialect
@@ -50,7 +50,7 @@ def of_shell(
     read = script(text, dialect)
     if read.commands is None:
         return Effects({"unknown"}, read.text, unparsed=True)
-    parts = [part_of(command, vocabulary, open_file) for command in read.commands]
+    parts = parts_of(read.commands, vocabulary, open_file)
     complaints = _complaints(parts, result)
     fates = outcomes(
         [_behaviour(part, complaints, result) for part in parts],
