@@ -25,18 +25,34 @@ _SECRET_NAME = re.compile(
 )
 _SAYS_WHERE = re.compile(r"[_-](FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|HOST|TYPE|METHOD)$")
 _URL_USER = re.compile(r"://([^\s/:@]*)(?::(?!\d+[/?])(\S+))?@")
-_ASSIGNMENT = re.compile(r"(?<![\w-])([\w-]+)(?:=|: (?![a-z]+\b))((?:Bearer |Basic )?[^\s&;]+)")
+_USER_FLAGS = ("-u", "--user")
+_ASSIGNMENT = re.compile(
+    r"(?<![\w-])([\w-]+)(?:=|: (?![a-z]+\b))(?=((?:Bearer |Basic |[Tt]oken )?[^\s&;]+))"
+)
+
+# How the name before a credential ends. A bare `key` is left out, since ids are written so too.
+_VARIABLES = "api_key api-key apikey access_key secret_key token secret password passwd _pass _pwd"
+_FLAGS = ["api-key ", "-token ", "-secret ", "-password "]
+_HEADERS = ["api-key: ", "apikey: ", "subscription-key: ", "-token: "]
+_LEADS = _FLAGS + [case(name) for name in _HEADERS for case in (str.lower, str.title, str.upper)]
+_LEADS += ["API-Key: "]
+_ASSIGNED = f"=(?i:{'|'.join(f'(?<={name}=)' for name in _VARIABLES.split())})"
+_VALUE = r"[\w.~+/@!%#^*=-]"
 
 # Credentials that show what they are, as in a log from another machine. Group 1 is the secret.
 _SHAPES = re.compile(
     r"""://[^\s/:@"']*:(?![$<{])([^\s/"']+)@"""
-    r"""|(?:Bearer|uthorization: (?:Basic|[Tt]oken)) ((?=[\w.~+/-]*[\dA-Z])[\w.~+/-]{16,}=*)"""
+    r"|Bearer ((?=[\w.~+/-]*[\dA-Z])[\w.~+/-]{16,}=*)"
+    r"|uthorization: (?:Basic|Bearer|[Tt]oken) ((?=[\w.~+/-]*[\dA-Z])[\w.~+/-]{8,}=*)"
+    rf"""|(?:{_ASSIGNED}|{"|".join(_LEADS)})(?:\\?["'])?"""
+    rf"((?={_VALUE}{{,64}}\d)(?={_VALUE}{{,64}}[A-Za-z]){_VALUE}{{6,}})"
     r"|\b(gh[pousr]_[A-Za-z\d]{30,}|github_pat_\w{30,}|sk-(?:ant|proj)-[\w-]{30,})",
     re.ASCII,
 )
 _SHAPE_MARKS = ["Bearer ", "uthorization: ", "github_pat_", "sk-ant-", "sk-proj-"]
-_SHAPE_MARKS += [f"gh{kind}_" for kind in "pousr"]
-_ANY_SHAPE_MARK = re.compile("|".join([*_SHAPE_MARKS, "://"]))
+_SHAPE_MARKS += [f"gh{kind}_" for kind in "pousr"] + _LEADS
+_ANY_SHAPE_MARK = re.compile("|".join([*_SHAPE_MARKS, "://", "="]))
+_ANY_ASSIGNED = re.compile(_ASSIGNED.encode())
 _URL_MARK = Needles([b"://"])
 _URL_PASSWORD = re.compile(rb'://[^\s/:@"]*+:[^\s/"]+@')
 
@@ -95,6 +111,8 @@ class Secrets:
         """A quick search of JSON. Where it is false, `hide` would change nothing."""
         if self._needles.any_in(encoded) or any(word.search(encoded) for word in self._words):
             return True
+        if self._by_shape and b"=" in encoded and _ANY_ASSIGNED.search(encoded):
+            return True
         return self._by_shape and _URL_MARK.any_in(encoded) and bool(_URL_PASSWORD.search(encoded))
 
     def places_in(self, lines: Sequence[bytes], first: int = 0) -> Iterator[int]:
@@ -115,7 +133,7 @@ class Secrets:
 
     @cached_property
     def _any_head(self) -> re.Pattern[str]:
-        return re.compile("|".join(map(re.escape, sorted({*self._heads, "://"}))))
+        return re.compile("|".join(map(re.escape, sorted({*self._heads, "://", "="}))))
 
     @cached_property
     def _needles(self) -> Needles:
@@ -220,6 +238,8 @@ def _found_in(value: Any, name: str) -> Iterator[tuple[str, str]]:
         for before, item in pairwise(["", *value]):
             is_flag = isinstance(before, str) and re.fullmatch(r"--[\w-]+", before)
             yield from _found_in(item, before if is_flag else name)
+            if before in _USER_FLAGS and isinstance(item, str):  # as curl takes USER:PASSWORD
+                yield from _found_in(item.partition(":")[2], "password")
     elif isinstance(value, str):
         found = [(name, value)] if is_secret_name(name) else []
         found += [pair for pair in _ASSIGNMENT.findall(value) if is_secret_name(pair[0])]
@@ -242,6 +262,7 @@ def _spellings(value: str) -> Iterator[str]:
     data, in_json = os.fsencode(value), json.dumps(value)[1:-1]
     yield from (value, repr(value)[1:-1], repr(data)[2:-1], in_json, in_json.replace("/", r"\/"))
     yield from (quote(data), quote(data, safe=""), quote_plus(data))
+    yield quote(data, safe="!$%&'()*+,/:;=?@[]")  # as an HTTP client sends it in an address
     yield from map(str.strip, value.splitlines())
     for skip in range(3):  # Base64 depends on the offset, as after the user's name in Basic auth
         if len(part := data[skip:]) >= 6:

@@ -18,6 +18,7 @@ SECRET = 'q7Zp/+x"9 kLm3RtVw'
     [
         SECRET,
         quote(SECRET, safe=""),
+        "q7Zp/+x%229%20kLm3RtVw",
         json.dumps(SECRET),
         *(base64.b64encode(f"{user}:{SECRET}".encode()).decode() for user in ("a", "ab", "abc")),
     ],
@@ -104,10 +105,49 @@ def test_what_the_environment_holds_under_any_usual_name(monkeypatch, name, valu
         {"argv": ["search", "--api-key", "q7Zp-kLm3"]},
         {"argv": ["search", "--token=q7Zp-kLm3"]},
         {"argv": ["curl", "-H", "Authorization: Bearer q7Zp-kLm3"]},
+        {"argv": ["curl", "--header=Authorization: Basic q7Zp-kLm3"]},
+        {"argv": ["curl", "--url=http://localhost/?token=q7Zp-kLm3"]},
+        {"argv": ["curl", "-u", "me:q7Zp-kLm3"]},
     ],
 )
 def test_what_a_config_writes_out(options):
     assert "q7Zp" not in Secrets.of(options).hide("refused q7Zp-kLm3")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "export OPENAI_API_KEY={} && ls",
+        'PGPASSWORD="{}" psql',
+        "curl 'http://localhost/?access_token={}&k=1'",
+        "curl -H 'X-Api-Key: {}' localhost",
+        "curl -H 'PRIVATE-TOKEN: {}' localhost",
+        "curl -H 'Authorization: Basic {}' localhost",
+        "login --token {} --quiet",
+        "login --password='{}'",
+    ],
+)
+def test_what_a_command_from_another_machine_spells_out(navfit, write, command):
+    task = {"task_id": "a", "expected_artifacts": "a"}
+    write("rows.jsonl", [task | {"first_contact_command": command.format("q7Zp-kLm3")}])
+    result = navfit("run", "rows.jsonl", "--json")
+    assert result.tasks["a"]["first_contact_command"] == command.format("${hidden}")
+    assert "q7Zp" not in result.out + result.err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "browse?key=PROJ-123",
+        "rg 'api_key=settings.key' src2",
+        "run --max-token 100000 max_tokens=abc123",
+        "TOKEN=$OTHER_2 make",
+        "Unexpected token: import2",
+    ],
+)
+def test_what_only_stands_near_such_a_name_is_left(monkeypatch, text):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # it holds the text
+    assert Secrets.of().hide(text) == text
 
 
 def test_a_value_that_was_cut_short_is_hidden_too(monkeypatch):
@@ -144,7 +184,8 @@ def test_a_new_address_is_a_new_router_and_a_new_token_is_not(
     assert calls() == asked
 
 
-PIECES = ["postgres", SECRET, "ghp_" + "a" * 30, "://u:pw@", *'/-_. é\n"x']
+PIECES = ["postgres", SECRET, "ghp_" + "a" * 30, "://u:pw@", "Token=", "-token ", "abc123"]
+PIECES += [*'/-_. é\n"x']
 
 
 @settings(max_examples=300)
