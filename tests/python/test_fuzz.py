@@ -149,7 +149,7 @@ def test_an_odd_value_anywhere_gives_a_result_or_an_input_error(form, write):
 def test_so_does_one_given_to_a_result_or_to_compare(write):
     result = evaluate({"q": ["a"]}, {"q": ["a"]})
     for call in (
-        result.explain,
+        lambda odd: result.explain([odd] if odd is None else odd),
         result.save,
         compare,
         lambda odd: compare({"a": result, "b": odd}),

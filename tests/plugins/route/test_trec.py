@@ -32,7 +32,7 @@ def test_equal_scores_take_trec_evals_order_and_give_a_range(jit, scored):
     summary = result.suite["summary"]
     assert [summary[name] for name in ("RR", "RR_tie_min", "RR_tie_max")] == [1 / 3, 1 / 3, 1]
     assert "R@3_tie_min" not in summary and summary["rank_conflict_count"] == 0
-    assert "RR 0.3333 to 1.0000" in result.err.partition("other orders give")[2]
+    assert "RR 0.3333 to 1.0000" in result.err.partition("other orders of them give")[2]
 
 
 def test_a_clean_run_is_measured_with_no_warning_or_range(scored):
