@@ -87,11 +87,15 @@ def _against_baseline(suite: SuiteReport, row: TaskResult) -> Iterator[str]:
         told = "; ".join(filter(None, [told, f"since then: {change.words}"]))
     yield told or "no change"
     now, before = suite.view.ranks(row), earlier_ranks(suite, row)
-    for need in sorted(before, key=lambda need: before[need] == now[need])[:_MOST_RANKS]:
+    still_missed = [need for need in before if not (before[need] or now[need])]
+    ranked = [need for need in before if before[need] or now[need]]
+    for need in sorted(ranked, key=lambda need: before[need] == now[need])[:_MOST_RANKS]:
         was, is_ = (f"at rank {at}" if at else "missed" for at in (before[need], now[need]))
         yield f"{need} was {was}, and {'still is' if was == is_ else f'is {is_}'}"
-    if len(before) > _MOST_RANKS:
-        yield f"and {len(before) - _MOST_RANKS:,} more"
+    if len(ranked) > _MOST_RANKS:
+        yield f"and {len(ranked) - _MOST_RANKS:,} more"
+    if still_missed:
+        yield f"missed then too: {listed(still_missed, 3)}"
 
 
 def explanation(suite: SuiteReport, row: TaskResult) -> str:

@@ -220,8 +220,14 @@ def _nearest(row: Row) -> Iterator[str]:
 
     found = set(row["expected_ranks"].values())
     others = [id_ for at, id_ in enumerate(row["selected_artifacts"][:1000], 1) if at not in found]
+    names = {id_.rpartition("/")[2] for id_ in others}
     for missing in _missing_ids(row)[:5]:
-        if len(missing) <= 500 and (near := difflib.get_close_matches(missing, others, 1, 0.8)):
+        if len(missing) > 500:
+            continue
+        # Any two files of one deep folder look alike, so their own names must too.
+        alike = set(difflib.get_close_matches(missing.rpartition("/")[2], names, 20, 0.8))
+        namesakes = [id_ for id_ in others if id_.rpartition("/")[2] in alike]
+        if near := difflib.get_close_matches(missing, namesakes, 1, 0.8):
             yield f"{near[0]} for {missing}"
 
 

@@ -67,6 +67,8 @@ def _suite(suite: SuiteReport, most: int, explain: str) -> Iterator[str]:
         yield f"  {click.style(mark, fg=colour)} {_clipped(check.message, 4)}"
     if gains := wording.gains(suite):
         yield f"  {click.style('good', fg='green')} {_clipped(gains)}"
+    if trade := wording.trade(suite):
+        yield f"  {click.style('note', fg='cyan')} {_clipped(trade)}"
     if suite.ledger and suite.ledger.paid:
         paid = f"{listed(suite.ledger.paid, 3)}; `navfit accept` updates the ledger"
         yield f"  {click.style('paid', fg='green')} {printable(paid)}"

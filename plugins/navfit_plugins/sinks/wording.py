@@ -318,6 +318,21 @@ def gains(suite: SuiteReport) -> str | None:
     return f"beats the baseline: {', '.join(words)}; `navfit accept` keeps the gain"
 
 
+def trade(suite: SuiteReport) -> str | None:
+    """The way on for a run that is clearly better on the whole, and worse on some tasks."""
+    comparison = suite.comparison
+    if comparison is None or suite.verdict != "fail" or suite.partial or rival(suite):
+        return None
+    outcomes = {each.figure: each.outcome for each in comparison.differences}
+    if outcomes.get(comparison.deciding or "") != "better" or "worse" in outcomes.values():
+        return None
+    if not any(change.regression for change in comparison.changes):
+        return None
+    return (
+        f"{comparison.deciding} is clearly better; `navfit accept` takes the losses with the gain"
+    )
+
+
 def task_name(case_id: str | None, task_id: str) -> str:
     return f"{case_id}/{task_id}" if case_id else task_id
 

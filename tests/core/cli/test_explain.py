@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.rows import config, row
+from tests.rows import config, many, row
 
 HASH, OTHER = "3f2a9c1d0e4b", "77aa00bb11cc"
 
@@ -98,3 +98,21 @@ def test_a_task_whose_id_is_a_hash_goes_by_its_prompt(write, navfit):
         assert navfit("explain", name).out.startswith(f"Fix the login page  ({HASH}, suite s)")
     navfit("explain", "fix the").refused("fits 2 tasks", f"{OTHER} (Fix the cache)")
     navfit("explain", "nothing").refused(f"{HASH} (Fix the login page)")
+
+
+def test_files_of_one_deep_folder_are_no_near_misses(write, navfit):
+    folder = "plugins/of/one/deep/folder"
+    expected = [f"{folder}/chunks.py", f"{folder}/metric.py"]
+    write("rows.jsonl", [row("t", expected, [f"{folder}/runs.py", f"{folder}/metrics.py"])])
+    shown = words(navfit("explain", "t", "rows.jsonl").out)
+    assert f"nearest {folder}/metrics.py for {folder}/metric.py selected" in shown
+
+
+@pytest.mark.parametrize(("failing", "is_told"), [({39}, True), (range(1, 21), False)])
+def test_a_clear_gain_that_breaks_a_task_says_how_to_go_on(write, navfit, failing, is_told):
+    write("navfit.toml", config())
+    write("rows.jsonl", many(range(20)))
+    navfit("accept")
+    write("rows.jsonl", many(failing))
+    result = navfit("run")
+    assert (result.status, "takes the losses with the gain" in result.out) == (1, is_told)
