@@ -86,13 +86,13 @@ def _changes(old: Tasks, state: State) -> dict[str, int]:
     was, now = _shared(old, new)
     counts = {
         "added": len(new) - len(now),
-        "edited": np.count_nonzero(old.identities[was] != new.identities[now]),
+        "edited": int(np.count_nonzero(old.identities[was] != new.identities[now])),
         "removed": len(old) - len(was),
     }
     if not state.scoring.judgements:
-        counts["broken"] = np.count_nonzero(old.passed[was] & ~new.passed[now])
-        counts["fixed"] = np.count_nonzero(~old.passed[was] & new.passed[now])
-    return {kind: int(count) for kind, count in counts.items() if count}
+        counts["broken"] = int(np.count_nonzero(old.passed[was] & ~new.passed[now]))
+        counts["fixed"] = int(np.count_nonzero(~old.passed[was] & new.passed[now]))
+    return {kind: count for kind, count in counts.items() if count}
 
 
 def _point(
