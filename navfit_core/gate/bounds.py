@@ -12,6 +12,7 @@ from navfit_core.base.text import counted, shown_number
 from navfit_core.model.gate import Check, FigureBound, Gate, Slice
 from navfit_core.model.report import SuiteReport
 from navfit_core.model.trial import Figure
+from navfit_core.plugins.attempts import attempts_in
 from navfit_core.plugins.own_numbers import is_own_number
 from navfit_core.plugins.plan import Plan
 from navfit_core.results.columns import Results, no_results, results_of
@@ -166,6 +167,11 @@ def _at_worst(
         lacking = int((np.isnan(values_of(figure, results)) & required).sum())
         unbounded = -math.inf if bound.side == "min" else math.inf
         return unbounded if lacking else value, f"{counted(lacking, 'task')} without it"
+    if figure and attempts_in(figure.measure) and bound.side == "min":
+        chances = values_of(figure, results)
+        short = np.isnan(chances) & required
+        worst = value_of(figure, np.where(short, 0, chances))
+        return worst or 0, f"{counted(int(short.sum()), 'task')} with too few attempts"
     if figure and figure.share and bound.side == "min":
         shares = values_of(figure, results)
         unknown = np.isnan(shares) & (results.sufficiency == UNAVAILABLE)

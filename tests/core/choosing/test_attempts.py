@@ -39,3 +39,13 @@ def test_with_too_few_attempts_they_are_unavailable_and_meet_no_bound(run):
     result = run('repeats = 4\nmetrics = ["pass@5"]\ngate = { pass_rate = 0, min."pass@5" = 0 }')
     assert result.suite["summary"]["pass@5"] is None
     assert result.status == 1
+
+
+@pytest.mark.parametrize("name", ["pass@4", "pass^4", "pass@3"])
+@pytest.mark.parametrize("attempts", ["", "0", "00", "1"])
+def test_a_task_with_too_few_attempts_counts_as_0_under_a_bound(run, write, name, attempts):
+    made = dict.fromkeys(PASSES, "1111") | {"never": attempts}
+    rows = [{"task_id": id_, "selected_artifacts": [n]} for id_ in made for n in made[id_]]
+    write("packets.jsonl", rows)
+    keys = f'repeats = 4\nmetrics = ["pass@3"]\ngate.pass_rate = 0\ngate.min."{name}" = '
+    assert [run(f"{keys}{limit}").status for limit in (0.75, 0.76)] == [0, 1]
