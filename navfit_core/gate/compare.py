@@ -16,8 +16,8 @@ from navfit_core.model.family import Family
 from navfit_core.model.report import SuiteReport
 from navfit_core.model.trial import Figure, Notes
 from navfit_core.plugins.config import BASELINE_NAME
-from navfit_core.results.columns import UNLABELLED, Floats, Indices, Results, results_of
-from navfit_core.results.findings import EXEMPT
+from navfit_core.results.columns import UNLABELLED, Flags, Floats, Indices, Results, results_of
+from navfit_core.results.findings import EXEMPT, UNAVAILABLE, decode_findings
 from navfit_core.results.summary import (
     PASS_RATE,
     by_task,
@@ -56,7 +56,27 @@ class _Paired:
 
     def columns(self, figure: Figure) -> tuple[Floats, Floats]:
         was, now = by_task(figure, self.old, self.old_at), by_task(figure, self.new, self.new_at)
-        return np.where(np.abs(was - now) <= NOISE, now, was), now
+        was = np.where(np.abs(was - now) <= NOISE, now, was)
+        both = self.evidenced(figure)
+        return np.where(both, was, np.nan), np.where(both, now, np.nan)
+
+    def evidenced(self, figure: Figure) -> Flags:
+        """Leaves out each task that one side measured, and the other lacks the evidence for."""
+        sides = (self.old, self.old_at), (self.new, self.new_at)
+        lacks = [np.isnan(by_task(figure, results, at)) for results, at in sides]
+        kept = np.ones(len(self.new_at), bool)
+        if figure.axis == "latency" or (lacks[0] | lacks[1]).all():
+            return kept
+        for (results, at), own, other in zip(sides, lacks, lacks[::-1], strict=True):
+            for place in np.flatnonzero(own & ~other).tolist():
+                kept[place] = not _lacks_evidence(results, at[place])
+        return kept
+
+
+def _lacks_evidence(results: Results, index: int) -> bool:
+    findings = decode_findings(results.findings[index])
+    is_unavailable = results.sufficiency[index] == UNAVAILABLE
+    return is_unavailable or any(finding.status == "unavailable" for finding in findings)
 
 
 def judges_by_task(suite: SuiteReport) -> bool:
@@ -206,8 +226,8 @@ def _deciding(suite: SuiteReport, differences: Sequence[Difference]) -> str | No
 
 
 def _difference(figure: Figure, paired: _Paired) -> Difference | None:
-    values, censored = [], []
-    for results, at in ((paired.old, paired.old_at), (paired.new, paired.new_at)):
+    values, censored, both = [], [], paired.evidenced(figure)
+    for results, at in ((paired.old, paired.old_at[both]), (paired.new, paired.new_at[both])):
         censored.append(is_censored(figure, results, at))
         values.append(None if censored[-1] else figure_value(figure, results, at))
     before, after = values

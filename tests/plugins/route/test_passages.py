@@ -386,3 +386,21 @@ def test_workers_each_read_the_corpus(navfit_process, write):
     write("navfit.toml", config('corpus = "docs"'))
     for jobs in "12":
         assert navfit_process("run", "--json", "-j", jobs).suite["summary"]["RR"] == 1 / 2
+
+
+@pytest.mark.parametrize("also", [[], ["never returned"]])
+@pytest.mark.parametrize("stale_first", [False, True])
+def test_a_task_that_is_stale_on_one_side_moves_no_figure(navfit, write, stale_first, also):
+    rows = [
+        {"task_id": "a", "expected_spans": ["five days"], "selected_spans": ["five days"]},
+        {"task_id": "b", "expected_spans": ["two euros", *also], "selected_spans": ["five days"]},
+    ]
+    write("rows.jsonl", rows)
+    write("navfit.toml", config('corpus = "docs"'))
+    pages = [f"five days, {price} euros, never returned" for price in ("two", "six")]
+    write("docs/a.md", pages[stale_first])
+    navfit("accept")
+    write("docs/a.md", pages[not stale_first])
+    differences = navfit("run", "--json").suite["comparison"]["differences"]
+    moved = {each["figure"]: (each["before"], each["after"]) for each in differences}
+    assert moved["recall_at_packet"] == moved["RR"] == (1, 1)
