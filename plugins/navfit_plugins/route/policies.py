@@ -43,6 +43,12 @@ def ids(trial: Trial) -> Finding | list[Finding] | None:
     if found and (hits := found.forbidden.get(index)):
         message = f"selected {listed(hits, 3)}, which the task forbids"
         findings.append(Finding("forbidden_artifact", message, hits=hits))
+    if found and (untraced := found.untraced.get(index)):
+        message = (
+            f"documents are forbidden, and nothing says which one chunk {untraced[0]} is of; "
+            "give each chunk its `doc`, or the suite a `corpus` that has its text"
+        )
+        findings.append(Finding("untraced_chunk", message, status="unavailable"))
     if task.unanswerable and (ranking := packet.ranking):
         message = f"there is no answer, and it selected {listed(list(ranking), 3)}"
         findings.append(Finding("false_answer", message))

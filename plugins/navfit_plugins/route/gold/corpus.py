@@ -2,6 +2,7 @@
 
 import glob
 import os
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -47,9 +48,18 @@ class Corpus:
     _documents: dict[str, Path | str]
     """By id: the text, or the file until its text is asked for."""
     _source: Source | None = None
+    _folders: Sequence[str] = ()
+    """Where its files are: from the config, and from the root."""
 
     def id_of(self, name: str) -> str | None:
-        return self.names.get(name) or self.names.get(normalize("NFC", name))
+        doc = self.names.get(name) or self.names.get(name := normalize("NFC", name))
+        if doc or not self._folders:
+            return doc
+        return self.names.get(posixpath.normpath(name.replace("\\", "/")))
+
+    def paths_of(self, doc: str) -> list[str]:
+        """The names of a document that a prefix may be meant for."""
+        return [doc, *(f"{folder}/{doc}" for folder in self._folders)]
 
     def text(self, doc: str) -> str:
         text = self._documents[doc]
@@ -152,7 +162,9 @@ def _of_files(given: Path, source: Source) -> Corpus:
     others = [(name, doc) for doc in files for name in _other_names(doc, folder, _posix(root))]
     uses = Counter(name for name, _ in others)
     names = {name: doc for name, doc in others if uses[name] == 1} | {doc: doc for doc in files}
-    return Corpus(list(files.values()), names, dict(files), source)
+    return Corpus(
+        list(files.values()), names, dict(files), source, (folder, f"./{folder}", _posix(root))
+    )
 
 
 def _posix(path: Path | str) -> str:

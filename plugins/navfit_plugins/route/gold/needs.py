@@ -10,13 +10,14 @@ import attrs
 import numpy as np
 
 from navfit_core import Batch, Trial
+from navfit_plugins.route.gold.forbidden import forbidden_in
 from navfit_plugins.route.gold.matched import Matched
 from navfit_plugins.route.gold.matching import match_ids, matched
 from navfit_plugins.route.gold.passages import Passages, match_passages, passages
-from navfit_plugins.route.gold.paths import folders, locate
+from navfit_plugins.route.gold.paths import locate
 from navfit_plugins.route.gold.prepare import corpus_of, prepare, settings_of
 from navfit_plugins.route.gold.stale import has_id, why_no_document
-from navfit_plugins.route.model import RoutePacket, fits, group_name
+from navfit_plugins.route.model import RoutePacket, group_name
 from navfit_plugins.route.settings import IdRule
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ class Needs:
     """The needs that the corpus no longer has, by name, and why."""
     forbidden: dict[int, list[str]] = attrs.Factory(dict)
     """What was selected against `forbidden_artifacts`."""
+    untraced: dict[int, list[int]] = attrs.Factory(dict)
+    """The ranks of the chunks that may be of a forbidden document, for all that is known."""
     below_cut: dict[int, dict[str, int]] = attrs.Factory(dict)
     """The needs that only `top_k` or `min_score` kept from being met, with their ranks."""
     uncut: dict[int, RoutePacket] = attrs.Factory(dict)
@@ -76,8 +79,12 @@ def needs(batch: Batch) -> Needs:
     for index, trial in enumerate(batch.trials):
         if corpus and (gone := dict(_stale_ids(trial, corpus, rule))):
             found.stale[index] = gone | found.stale.get(index, {})
-        if trial.task.forbidden_artifacts and (hits := _forbidden(trial, corpus, rule)):
-            found.forbidden[index] = hits
+        if trial.task.forbidden_artifacts and trial.packet is not None:
+            hits, untraced = forbidden_in(trial, corpus, rule)
+            if hits:
+                found.forbidden[index] = hits
+            if untraced:
+                found.untraced[index] = untraced
     _find_below_cut(batch, found)
     return found
 
@@ -94,29 +101,6 @@ def _stale_ids(trial: Trial, corpus: "Corpus", rule: IdRule) -> Iterator[tuple[s
         if not any(has_id(corpus, id_, rule) for id_ in group):
             name = locate(group[0]).path if rule.use == "paths" else group[0]
             yield group_name(group), why_no_document(corpus, name)
-
-
-def _forbidden(trial: Trial, corpus: "Corpus | None", rule: IdRule) -> list[str]:
-    """A chunk is forbidden by its own id or its document's, and a document by any of its names."""
-    if trial.packet is None:
-        return []
-    roots = folders(rule.roots)
-    # A stray space must not make a ban that nothing can break.
-    banned = {each for id_ in trial.task.forbidden_artifacts for each in (id_, id_.strip() or id_)}
-    chunk_names = (name for c in trial.packet.selected_spans for name in (c.doc, c.id) if name)
-    names = list(dict.fromkeys([*trial.packet.returned, *chunk_names]))
-    docs = {corpus.id_of(id_) for id_ in banned} - {None} if corpus else set()
-    places = [locate(id_, roots) for id_ in banned] if rule.use == "paths" else []
-
-    def is_banned(name: str) -> bool:
-        doc = corpus.id_of(name) if corpus else None
-        if doc in docs or any(fits(each, id_) for each in (name, doc or name) for id_ in banned):
-            return True
-        # A whole file holds any part of it that is forbidden.
-        own = locate(name, roots)
-        return any(own.finds(place) or place.finds(own) for place in places)
-
-    return list(filter(is_banned, names))
 
 
 def _find_below_cut(batch: Batch, found: Needs) -> None:

@@ -68,7 +68,7 @@ def prepare(batch: Batch) -> dict[int, RoutePacket]:
             if packet is None:
                 continue
             packet = trial.packet = (
-                _with_ids(trial) if packet.selected_spans else _with_chunks(trial)
+                _with_ids(trial, corpus_of(batch)) if packet.selected_spans else _with_chunks(trial)
             )
             if cuts and (kept := cut(trial, settings)) is not packet:
                 whole[index], trial.packet = packet, kept
@@ -108,7 +108,7 @@ def resolved(trial: Trial, settings: RouteSettings) -> RouteTask:
         raise problem(trial, str(error), "expected_artifacts") from None
 
 
-def _with_ids(trial: Trial) -> RoutePacket:
+def _with_ids(trial: Trial, corpus: "Corpus | None") -> RoutePacket:
     """A chunk answers for ids by its own, if that is wanted, and else by its document's."""
     task: RouteTask = trial.task
     packet: RoutePacket = trial.packet
@@ -117,11 +117,17 @@ def _with_ids(trial: Trial) -> RoutePacket:
     ):
         return packet
     wanted = list(chain.from_iterable(task.id_groups))
+    as_wanted = {corpus.id_of(id_): id_ for id_ in wanted} if corpus else {}
     ids = []
     for chunk in packet.selected_spans:
         own = chunk.id and normalize("NFC", chunk.id)
         is_wanted = own and any(fits(own, each) for each in wanted)
-        ids.append(own if own and is_wanted else normalize("NFC", chunk.doc or own or chunk.name))
+        name = own if own and is_wanted else normalize("NFC", chunk.doc or own or chunk.name)
+        doc = corpus.id_of(name) if corpus else None
+        if corpus and doc and not any(fits(name, each) for each in wanted):
+            paths = (path for path in corpus.paths_of(doc) for each in wanted if fits(path, each))
+            name = as_wanted.get(doc) or next(paths, name)
+        ids.append(name)
     scores = tuple(packet.rank_scores)
     scores = scores if len(scores) == len(ids) else ()
     return attrs.evolve(packet, selected_artifacts=tuple(ids), scores=scores)
