@@ -60,3 +60,16 @@ def test_a_chunk_answers_for_its_document_under_any_of_its_names(run):
     rows = {f"{name} {doc}": row(name, doc) for name in names for doc in docs}
     result = run(rows | {"other": row("billing.md", "pay")}, 'corpus = "docs"')
     assert statuses(result) == dict.fromkeys(rows, "pass") | {"other": "fail"}
+
+
+def test_chunks_whose_text_is_not_at_their_offsets_are_counted(run):
+    texts = [REFUNDS, f"Billing: {REFUNDS}", "Refunds reach…", REFUNDS.replace("five", "nine")]
+    chunks = [{"doc": "billing.md", "start": 0, "end": len(REFUNDS), "text": t} for t in texts]
+    result = run({"t": {"expected_spans": [REFUNDS], "selected_spans": chunks}}, 'corpus = "docs"')
+    assert result.suite["summary"]["altered_chunk_count"] == 1
+
+
+def test_init_says_what_to_do_with_a_folder_of_documents(run, navfit):
+    result = navfit("init", "docs/hr")
+    assert result.status == 2
+    assert 'corpus = "docs/hr"' in result.err

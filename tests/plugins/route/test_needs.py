@@ -300,3 +300,9 @@ def test_init_finds_a_patch_and_a_label_for_no_answer(navfit, write):
     write("intents.csv", "id,expected,predicted\n1,pay,pay\n2,oos,oos\n3,oos,pay\n")
     assert navfit("init", "intents.csv", "--force").status == 0
     assert navfit("run", "--json").suite["summary"]["abstention_recall"] == 0.5
+
+
+@pytest.mark.parametrize("ending", [".orig", ".bak", "~"])
+def test_a_diff_against_a_backup_expects_the_file_itself(ending):
+    patch = f"--- a.py{ending}\n+++ a.py\n@@ -1 +1 @@\n-x\n+y\n"
+    assert judge({"expected_patch": patch}, ["a.py"])["expected_ranks"] == {"a.py": 1}

@@ -56,6 +56,11 @@ def _inputs(name: str, source: Source) -> Iterator[Input]:
         files = sorted(f for f in path.iterdir() if f.is_file() and not f.name.startswith(_HIDDEN))
         if not files:
             raise InputError(f"{name}: has no file; name the files, or a glob in quotes")
+        if all(file.suffix.lower() in (".md", ".mdx", ".rst", ".html") for file in files):
+            raise InputError(
+                f"{name}: holds documents, and no tasks or packets; leave it out, "
+                f'and see that the suite has corpus = "{_written(path)}"'
+            )
         yield from (Input(_kind(file, source), _written(file), file) for file in files)
     elif os.path.lexists(path):
         yield Input(_kind(path, source), _written(path), path)

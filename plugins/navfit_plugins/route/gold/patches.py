@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from unidiff.patch import Hunk, PatchedFile
 
 _NO_FILE = "/dev/null"
+_BACKUPS = (".orig", ".old", ".bak", "~")
+"""Endings of the copy that a file was compared with, as in `diff -u a.py.orig a.py`."""
 
 
 class Patch(str):
@@ -54,9 +56,12 @@ def _is_created(file: "PatchedFile") -> bool:
 
 def _paths(file: "PatchedFile") -> tuple[str, str]:
     source, target = _unquoted(file.source_file), _unquoted(file.target_file)
+    is_git = str(file.patch_info or "").startswith("diff --git")
     # git's prefixes differ between the sides. Where both open alike, that is a real folder.
     if source[:2] in ("a/", "c/", "i/", "o/", "1/") and source[:2] != target[:2]:
         return source[2:], target[2:]
+    if source.startswith(target) and source[len(target) :] in _BACKUPS and not is_git:
+        return target, target
     return source, target
 
 

@@ -27,6 +27,10 @@ Lists = Sequence[Sequence[Span]]
 Place = tuple[str, int, int]
 
 _OVERRUN = "chunks that run past the end of their document, which may have changed since: {}"
+_ALTERED = (
+    "chunks whose `text` is not at their offsets, by which they are scored: {}; "
+    "the index may be older than the corpus, or count bytes for code points"
+)
 _STRANGE = "chunks from a document that is not in the corpus: {}"
 
 
@@ -141,7 +145,7 @@ class _Builder:
             length = len(chunk.text or "")
             if chunk.start is not None:
                 length = places[0][2] - places[0][1]
-                self._check_range(task, rank, places[0])
+                self._check_range(task, rank, places[0], chunk.text)
             for doc, start, end in places:
                 self.pieces.append((self._frame(doc), start, end, rank, before))
             for need in fresh:
@@ -197,7 +201,7 @@ class _Builder:
             raise problem(self.batch.trials[task], message, "expected_spans")
         return None
 
-    def _check_range(self, task: int, rank: int, place: Place) -> None:
+    def _check_range(self, task: int, rank: int, place: Place, text: str | None) -> None:
         doc, start, end = place
         if self.corpus is None or task in self.stale:
             return
@@ -208,6 +212,8 @@ class _Builder:
             raise problem(self.batch.trials[task], message, "selected_spans")
         elif end > length:
             self.batch.notes.count("overrun_chunk_count", 1, _OVERRUN)
+        elif text and not _agree(self.corpus.text(doc)[start:end], text):
+            self.batch.notes.count("altered_chunk_count", 1, _ALTERED)
 
     def _laid_over(
         self, task: int, need: _Need, chunk: Span, places: Sequence[Place]
@@ -241,3 +247,11 @@ class _Builder:
 
 def _is_same(left: str, right: str) -> bool:
     return left == right or Squeezed.of(left).letters == Squeezed.of(right).letters
+
+
+def _agree(there: str, text: str) -> bool:
+    """A chunk's text may have a heading added, or be cut short."""
+    if there == text:
+        return True
+    whole, given = Squeezed.of(there).letters, Squeezed.of(text.rstrip(".… ")).letters
+    return whole in Squeezed.of(text).letters or whole.startswith(given)
