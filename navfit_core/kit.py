@@ -6,8 +6,8 @@ from pathlib import Path
 from navfit_core.base.bulk import ABSENT, columns_of, rows_of, structure_columns
 from navfit_core.base.console import without_commands
 from navfit_core.base.errors import (
-    Faults,
     Origin,
+    Problems,
     choices,
     import_extra,
     shown_path,
@@ -71,7 +71,6 @@ __all__ = [
     "Difference",
     "Expected",
     "Family",
-    "Faults",
     "Figure",
     "FigureBound",
     "Follows",
@@ -88,6 +87,7 @@ __all__ = [
     "Part",
     "Point",
     "Positive",
+    "Problems",
     "Renaming",
     "Router",
     "Row",

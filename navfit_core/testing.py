@@ -8,7 +8,7 @@ from navfit_core.base.errors import Origin, PluginError, choices
 from navfit_core.model.family import Family
 from navfit_core.model.records import Loader, Policy, Router, Scorer, Sink
 from navfit_core.plugins.options import check_option_types
-from navfit_core.plugins.registry import Offer, Registry
+from navfit_core.plugins.registry import Provided, Registry
 from navfit_core.run.harness import Harness
 
 __all__ = ["check_plugin", "findings_of"]
@@ -24,10 +24,10 @@ def check_plugin(plugin: object, *, family: str = "route") -> None:
     own = registry.plugins[-1]
     kind: Any
     for kind in (Loader, Scorer, Policy, Sink, Router):
-        records: list[Any] = own.offers(kind)
+        records: list[Any] = own.records(kind)
         for record in records:
             registry.find(kind, record.name, family, nowhere)
-            check_option_types(Offer(record, own))
+            check_option_types(Provided(record, own))
     definition = registry.find(Family, family, family, nowhere).record
     fields = {
         name
@@ -35,11 +35,11 @@ def check_plugin(plugin: object, *, family: str = "route") -> None:
         for name in (*attrs.fields_dict(side), *dir(side))
         if not name.startswith("_")
     }
-    scorers = [offer.record for offer in registry.offers(Scorer, family)]
+    scorers = [provided.record for provided in registry.provided(Scorer, family)]
     fields |= {
         name for s in scorers for name in (s.name, *s.evidence, *(f.measure for f in s.figures))
     }
-    for policy in own.offers(Policy):
+    for policy in own.records(Policy):
         if policy.replaces not in (None, *definition.policies):
             remedy = choices(policy.replaces, definition.policies)
             raise PluginError(f"policy {policy.name!r} replaces {policy.replaces!r}; {remedy}")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
-MAX_FAULTS = 20
+MAX_PROBLEMS = 20
 STDIN_NAME = "navfit-stdin"
 
 Steps = tuple[str | int, ...]
@@ -36,18 +36,18 @@ class PluginError(NavfitError):
 
 
 class InputError(NavfitError):
-    """Bad input or config. Each argument is one fault, worded whole."""
+    """Bad input or config. Each argument is one problem, worded whole."""
 
     @property
-    def faults(self) -> tuple[str, ...]:
-        """Each fault's message, as it was raised."""
+    def problems(self) -> tuple[str, ...]:
+        """Each problem's message, as it was raised."""
         return self.args
 
     @property
     def lines(self) -> list[str]:
-        """The faults to show: the first twenty, without secrets."""
-        more = [f"stopped after {MAX_FAULTS} faults"] if len(self.args) >= MAX_FAULTS else []
-        return [*map(without_secrets, self.args[:MAX_FAULTS]), *more]
+        """The problems to show: the first twenty, without secrets."""
+        more = [f"stopped after {MAX_PROBLEMS} problems"] if len(self.args) >= MAX_PROBLEMS else []
+        return [*map(without_secrets, self.args[:MAX_PROBLEMS]), *more]
 
     def __str__(self) -> str:
         return "\n".join(self.lines)
@@ -80,18 +80,18 @@ class Origin(NamedTuple):
             line=locate(steps) or self.line, locate=lambda inner: locate(steps + inner)
         )
 
-    def fault(self, message: str, *steps: str | int) -> str:
+    def problem(self, message: str, *steps: str | int) -> str:
         """The message, after the place and the field that `steps` lead to."""
         field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
         return ": ".join(filter(None, [str(self.at(*steps)), field.lstrip("."), message]))
 
     def error(self, message: str, *steps: str | int) -> InputError:
-        """`fault`, as an error to raise."""
-        return InputError(self.fault(message, *steps))
+        """`problem`, as an error to raise."""
+        return InputError(self.problem(message, *steps))
 
 
 @attrs.define
-class Faults:
+class Problems:
     """Gathers input errors, so that the first twenty are shown together."""
 
     found: list[str] = attrs.Factory(list)
@@ -99,8 +99,8 @@ class Faults:
 
     def add(self, error: InputError) -> None:
         """Raises all of them once there are twenty."""
-        self.found += error.faults
-        if len(self.found) >= MAX_FAULTS:
+        self.found += error.problems
+        if len(self.found) >= MAX_PROBLEMS:
             self.check()
 
     @contextmanager
@@ -112,9 +112,9 @@ class Faults:
             self.add(error)
 
     def check(self) -> None:
-        """Raises an InputError with every fault, if there is one."""
+        """Raises an InputError with every problem, if there is one."""
         if self.found:
-            raise InputError(*list(dict.fromkeys(self.found))[:MAX_FAULTS])
+            raise InputError(*list(dict.fromkeys(self.found))[:MAX_PROBLEMS])
 
 
 def shown_path(path: str | Path) -> str:
@@ -147,7 +147,7 @@ def shown_value(value: Any) -> str:
     if value is None or isinstance(value, bool):
         return {None: "null", True: "true", False: "false"}[value]
     if isinstance(value, dict | list | tuple):
-        return "a table" if isinstance(value, dict) else "a list"
+        return "an object" if isinstance(value, dict) else "a list"
     if isinstance(value, int) and value.bit_length() > 128:
         return "a huge number"
     text = repr(value)

@@ -79,7 +79,9 @@ def _worded(error: Exception, origin: Origin, steps: Steps, show_values: bool) -
     if isinstance(error, RecursionError):
         return origin.error("nested too deeply", *steps)
     worded = _explain(error, steps, show_values)
-    return InputError(*(origin.fault(words, *at) for at, words in worded))
+    if origin.file.endswith(".toml"):
+        worded = ((at, words.replace("an object", "a table")) for at, words in worded)
+    return InputError(*(origin.problem(words, *at) for at, words in worded))
 
 
 def keys_of(kind: type) -> dict[str, "attrs.Attribute[Any]"]:
@@ -177,7 +179,7 @@ def _class_reader(kind: type) -> Reader:
 
 def _object(value: Any) -> dict[Any, Any]:
     if not isinstance(value, Mapping):
-        raise Expected("a table", value)
+        raise Expected("an object", value)
     return dict(value)
 
 

@@ -50,7 +50,10 @@ def _debug(context: click.Context, _: click.Parameter, wanted: bool) -> None:
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*_COMMANDS, *sorted(offer.record.name for offer in Registry().offers(Command))]
+        return [
+            *_COMMANDS,
+            *sorted(provided.record.name for provided in Registry().provided(Command)),
+        ]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         command: Any

@@ -25,7 +25,7 @@ def _files_alone(command: Callable[..., int]) -> Callable[..., int]:
     @wraps(command)
     def sorted_out(task_id: str | None, files: tuple[str, ...], **options: Any) -> int:
         if task_id is not None and not options["config"] and _is_input(task_id, files):
-            task_id, files = None, (task_id, *files)
+            return command(task_id=None, files=(task_id, *files), **options)
         return command(task_id=task_id, files=files, **options)
 
     return sorted_out

@@ -83,5 +83,5 @@ def _sinks(project: Project, written: Sequence[str]) -> list[Bound[Sink]]:
 
 def _write(history: History, sink: Bound[Sink]) -> None:
     assert sink.record.history
-    with sink.plugin.blamed(str(sink)):
+    with sink.plugin.wrapping_errors(str(sink)):
         sink.record.history(history, **sink.options)

@@ -44,8 +44,8 @@ def command(config: Path | None, family: str | None, as_json: bool) -> int:
     plugins = [p for p in registry.plugins if not family or p.family in (None, family)]
     entries = [entry for kind in HOOKS for plugin in plugins for entry in _entries(plugin, kind)]
     for plugin in plugins:
-        if plugin.fault:
-            click.echo(printable(f"warning: {plugin.fault}"), err=True)
+        if plugin.load_error:
+            click.echo(printable(f"warning: {plugin.load_error}"), err=True)
     if as_json:
         click.echo(msgspec.json.encode(entries))
         return 0
@@ -68,7 +68,7 @@ def _wrapped(head: str, text: str) -> None:
 
 
 def _entries(plugin: Plugin, kind: Any) -> Iterator[_Entry]:
-    for record in plugin.offers(kind) if kind is not Command else ():
+    for record in plugin.records(kind) if kind is not Command else ():
         if kind is Family:
             summary, options = "", list(keys_of(record.settings))
         else:

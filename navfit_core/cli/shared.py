@@ -144,10 +144,10 @@ def _sinks_alone(path: Path | None) -> Config:
             return read_config({"sink": data.get("sink", [])}, path.parent, origin)
     # With none to go by, an earlier run may have written to any sink's default path.
     folder, uses = path.parent if path else Path.cwd(), []
-    for offer in Registry().offers(Sink) if path else ():
-        option = parameters(offer.record.function).get("path")
+    for provided in Registry().provided(Sink) if path else ():
+        option = parameters(provided.record.function).get("path")
         if option and isinstance(option.default, Path) and (folder / option.default).is_file():
-            uses.append(offer.record.name)
+            uses.append(provided.record.name)
     return read_config({"sink": uses}, folder, Origin(""))
 
 

@@ -82,7 +82,7 @@ def result_of(plan: Plan, item: Batch | Part, keep_rows: bool, later: bool) -> B
         results, rows = in_full()
     else:
         worst = most_severe(results, results.sufficiency != PASS)[:WORST_SHOWN]
-        with rubric.plugin.blamed(f"family {rubric.family.name!r}"):
+        with rubric.plugin.wrapping_errors(f"family {rubric.family.name!r}"):
             encoded = {at: encoder.encode(make_row(judged, at, rubric)) for at in worst}
         results = attrs.evolve(results, worst_rows=encoded)
     case = None
@@ -114,7 +114,7 @@ def result_of(plan: Plan, item: Batch | Part, keep_rows: bool, later: bool) -> B
 def _with_rows(
     results: Results, judged: Judged, rubric: Rubric, case_id: str | None, arranged: Any
 ) -> tuple[Results, bytes]:
-    with rubric.plugin.blamed(f"family {rubric.family.name!r}"):
+    with rubric.plugin.wrapping_errors(f"family {rubric.family.name!r}"):
         made = [make_row(judged, index, rubric, case_id) for index in range(len(results))]
         for index, row in enumerate(made if arranged else ()):
             row["repeat_rows"] = arranged.repeat_rows(judged, index, rubric)

@@ -5,7 +5,7 @@ from functools import partial
 
 import attrs
 
-from navfit_core.base.errors import Faults, InputError, Origin
+from navfit_core.base.errors import InputError, Origin, Problems
 from navfit_core.engine.batch import BatchResult
 from navfit_core.model.report import CaseResult
 from navfit_core.model.trial import Notes
@@ -19,19 +19,19 @@ def collect(
 ) -> tuple[Results, list[CaseResult], Notes]:
     kept: list[BatchResult] = []
     rows: Spool | None = None
-    notes, faults = Notes(), Faults()
+    notes, problems = Notes(), Problems()
     seen: dict[str | None, set[str]] = {}
     for batch in batches:
         if isinstance(batch, InputError):
-            faults.add(batch)
+            problems.add(batch)
             continue
         notes.merge(batch.notes)
         if batch.rows:
             rows = rows or Spool()
             rows.append(batch.rows, len(batch.results))
         kept.append(attrs.evolve(batch, rows=b"", notes=notes))
-        _refuse_duplicates(kept, seen, faults)
-    faults.check()
+        _refuse_duplicates(kept, seen, problems)
+    problems.check()
     if not any(len(batch.results) for batch in kept):
         raise origin.error(f"suite {suite!r} has no task, and an empty suite never passes")
     cases = [batch.case for batch in kept if batch.case]
@@ -59,7 +59,7 @@ def _in_full(makers: list[Callable[[], tuple[Results, bytes]]]) -> Results:
 
 
 def _refuse_duplicates(
-    kept: list[BatchResult], seen: dict[str | None, set[str]], faults: Faults
+    kept: list[BatchResult], seen: dict[str | None, set[str]], problems: Problems
 ) -> None:
     """Checks the last batch against itself and the earlier ones."""
     last = kept[-1]
@@ -67,7 +67,7 @@ def _refuse_duplicates(
     if case_id is not None and case_id in seen:
         first = next(batch for batch in kept if batch.case and batch.case.case_id == case_id)
         message = f"case_id: {case_id!r} is also the id of {first.case_origin}; rename one"
-        faults.add(InputError(f"{last.case_origin}: {message}"))
+        problems.add(InputError(f"{last.case_origin}: {message}"))
         return
     ids = seen.setdefault(case_id, set())
     expected = len(ids) + len(last.results)
@@ -80,6 +80,6 @@ def _refuse_duplicates(
         for index, task_id in enumerate(batch.results.ids):
             if task_id in firsts and batch is last:
                 message = f"{task_id!r} is also the id of the task at {firsts[task_id]}; rename one"
-                faults.add(batch.origin(index).error(message, "task_id"))
+                problems.add(batch.origin(index).error(message, "task_id"))
             elif task_id in suspects:
                 firsts.setdefault(task_id, batch.origin(index))

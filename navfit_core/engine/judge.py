@@ -70,7 +70,7 @@ def judge(batch: Batch, rubric: Rubric) -> Judged:
     present = trials
     if len(answered) < len(trials):
         present = [trials[index] for index in answered]
-        with rubric.plugin.blamed(f"family {family.name!r}"):
+        with rubric.plugin.wrapping_errors(f"family {family.name!r}"):
             for index, trial in enumerate(trials):
                 if trial.packet is None:
                     absent = attrs.evolve(family.without_packet(trial), unanswered=True)
@@ -113,7 +113,7 @@ def _revise(
                 column[index] = follows.value(trial, findings or ())
                 trial.measures[follows.measure] = column[index]
     except (Exception, SystemExit):
-        with scorer.plugin.blamed(str(scorer)):
+        with scorer.plugin.wrapping_errors(str(scorer)):
             raise
 
 

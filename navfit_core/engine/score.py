@@ -31,7 +31,7 @@ def score(batch: Batch, rubric: Rubric) -> dict[str, Column]:
         try:
             result = scorer.call(batch)
         except (Exception, SystemExit):
-            with scorer.plugin.blamed(str(scorer)):
+            with scorer.plugin.wrapping_errors(str(scorer)):
                 raise
         if type(result) is not dict and not isinstance(result, Mapping):
             raise scorer.plugin.error(

@@ -15,7 +15,7 @@ from navfit_core.engine.batch import BatchResult
 from navfit_core.engine.collect import collect
 from navfit_core.engine.origins import Origins
 from navfit_core.engine.workers import Workers, outcomes
-from navfit_core.gate.bounds import check_bounds, spelt_gate
+from navfit_core.gate.bounds import canonical_gate, check_bounds
 from navfit_core.gate.cases import check_cases
 from navfit_core.gate.partial import for_a_part
 from navfit_core.model.family import Additions, Family
@@ -70,7 +70,7 @@ def score_suite(
         view=family.view,
         origin_of=origins,
     )
-    with rubric.plugin.blamed(f"family {family.name!r}"):
+    with rubric.plugin.wrapping_errors(f"family {family.name!r}"):
         added = family.additions(suite, rubric.settings) if family.additions else Additions()
     unfilled = {name: v for name, v in added.summary.items() if suite.summary.get(name) is None}
     suite = attrs.evolve(
@@ -82,7 +82,7 @@ def score_suite(
     if study:
         suite = study.added_to(suite, workers)
         notes.inputs.update(study.inputs)
-    suite = attrs.evolve(suite, gate=spelt_gate(suite, keys.gate, plan))
+    suite = attrs.evolve(suite, gate=canonical_gate(suite, keys.gate, plan))
     checks = [
         *check_cases(cases, keys.required_negatives),
         *added.checks,

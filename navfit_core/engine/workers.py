@@ -48,7 +48,7 @@ def outcomes(
             workers.progress(plan.name, share)
 
     with ExitStack() as stack:
-        for item in _until_fault(items):
+        for item in _until_error(items):
             if isinstance(item, Part) and (jobs > 1 or workers.scheduler):
                 if pool is None:
                     from navfit_core.engine.pools import open_pool
@@ -66,7 +66,7 @@ def outcomes(
         yield from finished(0)
 
 
-def _until_fault(items: Iterable[Batch | Part]) -> Iterator[Batch | Part | InputError]:
+def _until_error(items: Iterable[Batch | Part]) -> Iterator[Batch | Part | InputError]:
     try:
         yield from items
     except InputError as error:

@@ -23,7 +23,7 @@ from navfit_core.results.summary import summarise, value_of, values_of
 ROUNDING = 1e-12
 
 
-def spelt_gate(suite: SuiteReport, gate: Gate, plan: Plan) -> Gate:
+def canonical_gate(suite: SuiteReport, gate: Gate, plan: Plan) -> Gate:
     """The gate with each figure under the summary's name for it."""
 
     def known(written: str, names: list[str], *key: str) -> str:

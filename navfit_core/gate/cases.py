@@ -15,8 +15,8 @@ def check_case(
 ) -> CaseResult:
     if not rows:
         raise origin.error("has no task, and an empty case never passes", "benchmark", "cases")
-    if faults := list(_unknown_fields(case, summary, rows, origin)):
-        raise InputError(*faults)
+    if problems := list(_unknown_fields(case, summary, rows, origin)):
+        raise InputError(*problems)
     status = "pass" if summary["sufficiency_pass_count"] == len(rows) else "fail"
     failed = list(_contradictions(case, summary, rows))
     if status != case.expected_status and not (status == "fail" and _declared(case, rows)):
@@ -62,12 +62,14 @@ def _unknown_fields(
 ) -> Iterator[str]:
     for name in case.expected_summary:
         if name not in summary:
-            yield origin.fault(f"unknown field; {choices(name, summary)}", "expected_summary", name)
+            yield origin.problem(
+                f"unknown field; {choices(name, summary)}", "expected_summary", name
+            )
     known = {name for row in rows for name in row}
     for task_id, expected in case.expected_task_statuses.items():
         for name in sorted(expected.keys() - known):
             message = f"unknown field; {choices(name, known)}"
-            yield origin.fault(message, "expected_task_statuses", task_id, name)
+            yield origin.problem(message, "expected_task_statuses", task_id, name)
 
 
 def _contradictions(case: Case, summary: Summary, rows: Sequence[Row]) -> Iterator[str]:

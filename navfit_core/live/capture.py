@@ -165,7 +165,7 @@ def _job(plan: Plan, path: Path) -> _Job:
     calls: dict[Key, dict[str, Any]] = {}
     # What a reply is scored against: the settings, and all of a task that the router is not shown.
     public = [repr(plan.source.settings), repr((plan.suite.keys.metrics, plan.suite.keys.policies))]
-    with plan.rubric.plugin.blamed(f"family {plan.source.family.name!r}"):
+    with plan.rubric.plugin.wrapping_errors(f"family {plan.source.family.name!r}"):
         for task in tasks:
             # A task's own data may hold paths, and dates from TOML or YAML.
             encoded = msgspec.json.encode(router.live.request(task), enc_hook=str)

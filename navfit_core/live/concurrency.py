@@ -1,4 +1,4 @@
-"""Asks one or more routers each task in turn, in as many lanes as they allow."""
+"""Asks one or more routers each task in turn, as many at once as they allow."""
 
 import asyncio
 import random
@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
+from navfit_core.live.instance import Instance
 from navfit_core.live.journal import Key
-from navfit_core.live.lane import Lane
 from navfit_core.live.pacing import Pace, Traffic
 from navfit_core.live.recording import OUTAGE_CALLS, Recording
 from navfit_core.live.threads import run_beside
@@ -60,18 +60,18 @@ async def _ask_all(recordings: Sequence[Recording]) -> None:
         return said
 
     async def work() -> None:
-        lanes = {each: _lane(each, traffic, paces[each]) for each in recordings}
+        instances = {each: _instance(each, traffic, paces[each]) for each in recordings}
         async with AsyncExitStack() as stack:
-            for lane in lanes.values():
-                stack.push_async_callback(lane.stop)
-                await lane.ready()
-            await all_ready.wait()  # one lane's start-up must not be in another's wall time
+            for instance in instances.values():
+                stack.push_async_callback(instance.stop)
+                await instance.ready()
+            await all_ready.wait()  # one instance's start-up must not be in another's wall time
             while waiting:
                 for recording, key in _next_turn(waiting, recordings):
-                    lane = lanes[recording]
-                    outcome = await lane.answer(key.task_id, recording.calls[key])
+                    instance = instances[recording]
+                    outcome = await instance.answer(key.task_id, recording.calls[key])
                     async with nullcontext() if _is_small(outcome.returned) else traffic.paused():
-                        recording.record(key, outcome, lane.startup_ms, warned)
+                        recording.record(key, outcome, instance.startup_ms, warned)
 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
@@ -82,10 +82,10 @@ async def _ask_all(recordings: Sequence[Recording]) -> None:
         recording.flush()
 
 
-def _lane(recording: Recording, traffic: Traffic, pace: Pace) -> Lane:
+def _instance(recording: Recording, traffic: Traffic, pace: Pace) -> Instance:
     requests = list(recording.calls.values())[:: recording.router.repeats]
     warmups = [requests[-1 - n % len(requests)] for n in range(recording.router.common.warmup)]
-    return Lane(recording.name, recording.router, traffic, pace, warmups)
+    return Instance(recording.name, recording.router, traffic, pace, warmups)
 
 
 def _turns(recordings: Sequence[Recording]) -> deque[Turn]:

@@ -48,7 +48,7 @@ def packet_of(
     try:
         source.packet(packet, Origin(""))
     except InputError as error:
-        raise ValueError(f"the reply is not a packet: {'; '.join(error.faults[:3])}") from None
+        raise ValueError(f"the reply is not a packet: {'; '.join(error.problems[:3])}") from None
     return packet
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import attrs
 
 from navfit_core.base.secrets import Secrets
+from navfit_core.live.instance import Outcome, Request
 from navfit_core.live.journal import Journal, Key, Stamp, line_of
-from navfit_core.live.lane import Outcome, Request
 from navfit_core.live.packets import message_of, packet_of
 from navfit_core.live.router import LiveRouter
 from navfit_core.model.calls import Unreadable

@@ -18,7 +18,7 @@ from navfit_core.model.records import Router
 from navfit_core.model.source import Live
 from navfit_core.plugins.options import Bound, bind, parameters
 from navfit_core.plugins.plan import Plan
-from navfit_core.plugins.registry import Offer
+from navfit_core.plugins.registry import Provided
 
 MOST_REPEATS = 1000
 
@@ -71,27 +71,27 @@ def router_of(plan: Plan) -> LiveRouter:
     if keys.repeats is True or (keys.repeats or 1) > MOST_REPEATS:
         remedy = f"say how often to ask the router, from 1 to {MOST_REPEATS:,}, such as 3"
         raise plan.suite.origin.error(remedy, "repeats")
-    offer = plan.registry.find(Router, keys.router.name, family.name, origin)
+    provided = plan.registry.find(Router, keys.router.name, family.name, origin)
     written, secrets = keys.router.options, Secrets.of(keys.router.options)
-    known = option_names(offer.record)
+    known = option_names(provided.record)
     if unknown := [name for name in written if name not in known]:
-        words = f"{offer} has no such option"
-        raise InputError(*(origin.fault(f"{words}; {choices(n, known)}", n) for n in unknown))
+        words = f"{provided} has no such option"
+        raise InputError(*(origin.problem(f"{words}; {choices(n, known)}", n) for n in unknown))
     used: dict[str, str] = {}
     options = _expanded(written, used, origin)
     try:
         shared = {name: value for name, value in options.items() if name in keys_of(Common)}
         common = structure(shared, Common, origin)
         given = options | attrs.asdict(common)
-        bound = _bound(offer, offer.record.function, given, plan)
-        read = _reader(offer, given, plan)
+        bound = _bound(provided, provided.record.function, given, plan)
+        read = _reader(provided, given, plan)
     except InputError as error:
-        faults = error.faults
+        problems = error.problems
         if secrets.hide(options) != options:  # a message may quote too little of one to tell
-            faults = tuple(fault.partition(", found ")[0] for fault in faults)
-        raise InputError(*secrets.hide(faults)) from None
+            problems = tuple(problem.partition(", found ")[0] for problem in problems)
+        raise InputError(*secrets.hide(problems)) from None
     scripts = [file_digest(path) for path in _scripts(options, plan.folder)]
-    identity = [[keys.router.name, written, offer.plugin.provider], scripts]
+    identity = [[keys.router.name, written, provided.plugin.provider], scripts]
     return LiveRouter(
         bound=bound,
         read=read,
@@ -112,19 +112,19 @@ def option_names(router: Router) -> list[str]:
 
 
 def _bound(
-    offer: Offer[Router], function: Callable[..., Any], given: dict[str, Any], plan: Plan
+    provided: Provided[Router], function: Callable[..., Any], given: dict[str, Any], plan: Plan
 ) -> Bound[Router]:
     own = {name: value for name, value in given.items() if name in parameters(function)}
-    part = attrs.evolve(offer, record=attrs.evolve(offer.record, function=function))
+    part = attrs.evolve(provided, record=attrs.evolve(provided.record, function=function))
     return bind(part, own, plan.folder, plan.suite.origin.at("router"))
 
 
-def _reader(offer: Offer[Router], given: dict[str, Any], plan: Plan) -> Callable[[Any], Any]:
-    if offer.record.reader is None:
+def _reader(provided: Provided[Router], given: dict[str, Any], plan: Plan) -> Callable[[Any], Any]:
+    if provided.record.reader is None:
         return lambda reply: reply
     source = attrs.evolve(plan.source, origin=plan.suite.origin.at("router"))
-    bound = _bound(offer, offer.record.reader, given, plan)
-    with offer.plugin.blamed(str(offer)):
+    bound = _bound(provided, provided.record.reader, given, plan)
+    with provided.plugin.wrapping_errors(str(provided)):
         read: Callable[[Any], Any] = bound.call(source)
     return read
 

@@ -122,8 +122,8 @@ class Sink:
 class Router:
     """`function(folder)` starts a live router, as an async context that gives `ask(request)`.
 
-    `folder` is the config's. `ask` returns the router's reply: a list, or a packet as a dict. Each
-    lane of `concurrency` has its own instance, asked one request at a time. An exception from `ask`
+    `folder` is the config's. `ask` returns the router's reply: a list, or a packet as a dict.
+    There are `concurrency` instances, each asked one request at a time. An exception from `ask`
     fails that task, unless it is a TryAgain. After a ConnectionError or a timeout the instance is
     started anew. An InputError stops the run, as does any other failure of the first start.
     """

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from navfit_core.base.errors import Faults, Origin
+from navfit_core.base.errors import Origin, Problems
 from navfit_core.base.structure import structure
 from navfit_core.model.records import Scorer
 from navfit_core.model.trial import Batch, Figure, Trial
@@ -22,11 +22,11 @@ def measured_keys(metrics: Iterable[str]) -> tuple[str, ...]:
 def own_number_scorer(name: str, *, lower_is_better: bool) -> Scorer:
     def column(batch: Batch) -> dict[str, list[float | None]]:
         """A number that the packet carries."""
-        values, faults = [], Faults()
+        values, problems = [], Problems()
         for trial in batch.trials:
-            with faults.gather():
+            with problems.gather():
                 values.append(_number(trial, name))
-        faults.check()
+        problems.check()
         return {name: values}
 
     figure = Figure(name, name, better="lower" if lower_is_better else "higher")

@@ -29,7 +29,7 @@ from navfit_core.plugins.attempts import usual_attempts
 from navfit_core.plugins.config import Config, Suite, SuiteConfig, Use
 from navfit_core.plugins.options import Bound, bind, parameters
 from navfit_core.plugins.own_numbers import measured_keys
-from navfit_core.plugins.registry import Offer, Plugin, Registry
+from navfit_core.plugins.registry import Plugin, Provided, Registry
 from navfit_core.plugins.rubric import Rubric, has_repeats, make_rubric, read_settings
 
 
@@ -70,18 +70,20 @@ class Plan:
     def figure_name(self, written: str) -> str:
         """A metric's name as the report has it: `map` is `AP`."""
         try:
-            offer = self.registry.find(Scorer, written, self.suite.keys.family, self.suite.origin)
+            provided = self.registry.find(
+                Scorer, written, self.suite.keys.family, self.suite.origin
+            )
         except NavfitError:
             return written
-        return offer.record.name
+        return provided.record.name
 
     def load(self) -> Iterator[Batch | Part]:
-        with self.loader.plugin.blamed(str(self.loader)):
+        with self.loader.plugin.wrapping_errors(str(self.loader)):
             for item in self.loader.call(self.source):
                 yield item if isinstance(item, Part) else self._checked(item)
 
     def read(self, item: Batch | Part) -> Batch:
-        with self.loader.plugin.blamed(str(self.loader)):
+        with self.loader.plugin.wrapping_errors(str(self.loader)):
             batch = self._checked(item.read(self.source) if isinstance(item, Part) else item)
             if subset := self.suite.subset:
                 # A new batch, since a loader may have worked something out for the whole one.
@@ -144,19 +146,19 @@ def plan_for(suite: SuiteConfig, source: Source, registry: Registry, folder: Pat
     keys = suite.keys
     family = registry.find(Family, keys.family, keys.family, suite.origin.at("family")).record
     use = keys.loader or Use(_recognise(source, family, registry))
-    offer = registry.find(Loader, use.name, family.name, suite.origin.at("loader"))
-    if source.in_memory and not offer.record.reads_memory:
-        raise suite.origin.error(f"{offer} reads only files; give their paths", "loader")
-    options = list(parameters(offer.record.function))
+    provided = registry.find(Loader, use.name, family.name, suite.origin.at("loader"))
+    if source.in_memory and not provided.record.reads_memory:
+        raise suite.origin.error(f"{provided} reads only files; give their paths", "loader")
+    options = list(parameters(provided.record.function))
     refuse_unknown_keys(suite, family, options)
     beside = {
         key: value for key, value in suite.rest.items() if key not in keys_of(family.settings)
     }
-    loader = bind(offer, beside | use.options, folder, suite.origin)
-    scorers = [*offer.record.scorers, *(() if keys.metrics else offer.record.default_metrics)]
-    if not offer.record.judgements:  # which no packet is asked to pass
+    loader = bind(provided, beside | use.options, folder, suite.origin)
+    scorers = [*provided.record.scorers, *(() if keys.metrics else provided.record.default_metrics)]
+    if not provided.record.judgements:  # which no packet is asked to pass
         scorers += usual_attempts(keys.repeats)
-    rubric = make_rubric(suite, registry, folder, scorers, offer.record.policies)
+    rubric = make_rubric(suite, registry, folder, scorers, provided.record.policies)
     return Plan(
         suite=suite, folder=folder, registry=registry, source=source, loader=loader, rubric=rubric
     )
@@ -166,16 +168,16 @@ def refuse_unknown_keys(suite: SuiteConfig, family: Family, options: Sequence[st
     known = [*keys_of(Suite), *keys_of(family.settings), *options]
     if unknown := [key for key in suite.rest if key not in known]:
         origin = suite.origin
-        raise InputError(*(origin.fault(f"unknown key; {choices(k, known)}", k) for k in unknown))
+        raise InputError(*(origin.problem(f"unknown key; {choices(k, known)}", k) for k in unknown))
 
 
 def _recognise(source: Source, family: Family, registry: Registry) -> str:
     for name in family.loaders:
-        offer: Offer[Loader] = registry.find(Loader, name, source.family.name, source.origin)
-        if source.in_memory and not offer.record.reads_memory:
+        provided: Provided[Loader] = registry.find(Loader, name, source.family.name, source.origin)
+        if source.in_memory and not provided.record.reads_memory:
             continue
-        with offer.plugin.blamed(str(offer)):
-            if offer.record.recognises is None or offer.record.recognises(source):
+        with provided.plugin.wrapping_errors(str(provided)):
+            if provided.record.recognises is None or provided.record.recognises(source):
                 return name
     if source.in_memory:
         raise source.origin.error(f"the {family.name} family reads only files; give their paths")

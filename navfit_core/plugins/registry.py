@@ -1,4 +1,4 @@
-"""Finds plugins, and what they offer by name. A broken one matters only once it is needed."""
+"""Finds plugins, and what they provide by name. A broken one matters only once it is needed."""
 
 import importlib.util
 import sys
@@ -41,7 +41,7 @@ _REFUSED_MARKS = ("wrapper", "hookwrapper", "tryfirst", "trylast")
 
 @attrs.define(slots=False, eq=False)
 class Plugin:
-    """One entry point, local file or object. It is imported when first asked for an offer."""
+    """One entry point, local file or object. It is imported when first asked for a record."""
 
     name: str
     load: Callable[[], object]
@@ -49,8 +49,8 @@ class Plugin:
     """Its distribution and version. Reading them costs a millisecond, so it waits until asked."""
     family: str | None = None
     """The one family that it serves, if its entry point is named `family.NAME`."""
-    fault: PluginError | None = None
-    _offers: dict[type, list[Any]] = attrs.Factory(dict)
+    load_error: PluginError | None = None
+    _records: dict[type, list[Any]] = attrs.Factory(dict)
 
     @cached_property
     def provider(self) -> tuple[str, str | None]:
@@ -60,7 +60,7 @@ class Plugin:
         return " ".join(filter(None, self.provider))
 
     @contextmanager
-    def blamed(self, doing: str) -> Iterator[None]:
+    def wrapping_errors(self, doing: str) -> Iterator[None]:
         """Turns whatever the plugin's code raises, or an exit, into an error that names it."""
         try:
             yield
@@ -74,7 +74,7 @@ class Plugin:
 
     @cached_property
     def manager(self) -> pluggy.PluginManager:
-        """A manager of its own, so that each offer and each fault has a known provider."""
+        """A manager of its own, so that each record and each error has a known provider."""
         manager = pluggy.PluginManager("navfit")
         manager.add_hookspecs(hookspecs)
         manager.register(self.load(), self.name)
@@ -90,11 +90,11 @@ class Plugin:
                     )
         return manager
 
-    def offers(self, kind: type[R]) -> list[R]:
-        if kind not in self._offers and not self.fault:
+    def records(self, kind: type[R]) -> list[R]:
+        if kind not in self._records and not self.load_error:
             doing, hook = f"plugin {self.name!r}", HOOKS[kind]
             try:
-                with self.blamed(doing):
+                with self.wrapping_errors(doing):
                     results = getattr(self.manager.hook, hook)()
                     records = [record for result in results for record in result]
                 for record in records:
@@ -102,15 +102,15 @@ class Plugin:
                         raise self.error(
                             doing, f"gave {record!r} from {hook}, not a {kind.__name__}"
                         )
-                self._offers[kind] = records
+                self._records[kind] = records
             except NavfitError as error:
-                self.fault = PluginError(str(error))
-                self.fault.__cause__ = error.__cause__
-        return [] if self.fault else self._offers[kind]
+                self.load_error = PluginError(str(error))
+                self.load_error.__cause__ = error.__cause__
+        return [] if self.load_error else self._records[kind]
 
 
 @attrs.frozen(eq=False)
-class Offer(Generic[R]):
+class Provided(Generic[R]):
     record: R
     plugin: Plugin
 
@@ -125,22 +125,22 @@ class Registry:
         self.objects, self.files = tuple(objects), tuple(files)
         asked_for = [*map(_from_object, objects), *map(_from_file, files)]
         for plugin in asked_for:
-            if not any([plugin.offers(kind) for kind in HOOKS]) or plugin.fault:  # noqa: C419
-                raise plugin.fault or plugin.error(
+            if not any([plugin.records(kind) for kind in HOOKS]) or plugin.load_error:  # noqa: C419
+                raise plugin.load_error or plugin.error(
                     f"plugin {plugin.name!r}", "offers nothing; mark its hooks with @hookimpl"
                 )
         passed = {getattr(each, "__name__", None) for each in objects}
         points = importlib_metadata.entry_points(group="navfit")
         self.plugins = [_from_entry_point(p) for p in points if p.value not in passed] + asked_for
 
-    def offers(self, kind: type[R], family: str | None = None) -> list[Offer[R]]:
-        """What is on offer to one family, or to all of them alike."""
+    def provided(self, kind: type[R], family: str | None = None) -> list[Provided[R]]:
+        """What is provided to one family, or to all of them alike."""
         serving = [plugin for plugin in self.plugins if plugin.family in (None, family)]
-        return [Offer(record, plugin) for plugin in serving for record in plugin.offers(kind)]
+        return [Provided(record, plugin) for plugin in serving for record in plugin.records(kind)]
 
     def family_names(self) -> list[str]:
         scoped = {plugin.family for plugin in self.plugins if plugin.family}
-        return sorted(scoped | {offer.record.name for offer in self.offers(Family)})
+        return sorted(scoped | {provided.record.name for provided in self.provided(Family)})
 
     def find(
         self,
@@ -149,12 +149,12 @@ class Registry:
         family: str | None,
         origin: Origin,
         others: Sequence[str] = (),
-    ) -> Offer[R]:
-        """The one offer of this name. `others` are more choices to list if there is none."""
-        offers: list[Offer[R]] = self.offers(kind, family)
-        matches = [offer for offer in offers if offer.record.name == name]
+    ) -> Provided[R]:
+        """The one record of this name. `others` are more choices to list if there is none."""
+        candidates: list[Provided[R]] = self.provided(kind, family)
+        matches = [provided for provided in candidates if provided.record.name == name]
         try:
-            matches = matches or list(_parsed(offers, name))
+            matches = matches or list(_parsed(candidates, name))
         except InputError as error:
             raise origin.error(str(error)) from None
         if len(matches) == 1:
@@ -163,24 +163,31 @@ class Registry:
             providers = " and ".join(f"{o.plugin} (plugin {o.plugin.name!r})" for o in matches)
             raise PluginError(f"{matches[0]} is offered by both {providers}; remove or rename one")
         known = (
-            self.family_names() if kind is Family else [*others, *(o.record.name for o in offers)]
+            self.family_names()
+            if kind is Family
+            else [*others, *(o.record.name for o in candidates)]
         )
-        message = origin.fault(f"unknown {kind.__name__.lower()} {name!r}; {choices(name, known)}")
+        message = origin.problem(
+            f"unknown {kind.__name__.lower()} {name!r}; {choices(name, known)}"
+        )
         broken: list[PluginError] = [
-            p.fault for p in self.plugins if p.fault and p.family in (None, family)
+            p.load_error for p in self.plugins if p.load_error and p.family in (None, family)
         ]
         if broken:
-            lines = [message, *(f"it may be in a broken plugin: {fault}" for fault in broken)]
+            lines = [
+                message,
+                *(f"it may be in a broken plugin: {error}" for error in broken),
+            ]
             raise PluginError("\n".join(lines)) from broken[0]
         raise Origin("").error(message)
 
 
-def _parsed(offers: Iterable[Offer[R]], name: str) -> Iterator[Offer[R]]:
-    for offer in offers:
-        if parse := getattr(offer.record, "parse", None):
-            with offer.plugin.blamed(str(offer)):
+def _parsed(candidates: Iterable[Provided[R]], name: str) -> Iterator[Provided[R]]:
+    for provided in candidates:
+        if parse := getattr(provided.record, "parse", None):
+            with provided.plugin.wrapping_errors(str(provided)):
                 if record := parse(name):
-                    yield Offer(record, offer.plugin)
+                    yield Provided(record, provided.plugin)
 
 
 def _from_entry_point(point: importlib_metadata.EntryPoint) -> Plugin:

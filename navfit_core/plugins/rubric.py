@@ -20,7 +20,7 @@ from navfit_core.plugins.attempts import attempts_in, attempts_scorer
 from navfit_core.plugins.config import SuiteConfig, Use
 from navfit_core.plugins.options import Bound, bind
 from navfit_core.plugins.own_numbers import is_own_number, own_number_scorer
-from navfit_core.plugins.registry import Offer, Plugin, Registry
+from navfit_core.plugins.registry import Plugin, Provided, Registry
 
 RESERVED = re.compile(
     r"task_(id|digest|count)|case_id|findings|fails_run|pass_rate|repeat_(timings|rows)"
@@ -157,15 +157,15 @@ def make_rubric(
     loader_policies: Sequence[str] = (),
 ) -> Rubric:
     keys, origin = suite.keys, suite.origin
-    offer = registry.find(Family, keys.family, keys.family, origin.at("family"))
-    family = offer.record
+    provided = registry.find(Family, keys.family, keys.family, origin.at("family"))
+    family = provided.record
 
     def resolve(kind: Any, use: Use, key: str) -> Bound[Any]:
         if kind is Scorer and attempts_in(use.name):
-            found = Offer(attempts_scorer(use.name), offer.plugin)
+            found = Provided(attempts_scorer(use.name), provided.plugin)
         elif kind is Scorer and is_own_number(use.name):
             is_cost = use.name in keys.lower_is_better
-            found = Offer(own_number_scorer(use.name, lower_is_better=is_cost), offer.plugin)
+            found = Provided(own_number_scorer(use.name, lower_is_better=is_cost), provided.plugin)
         else:
             found = registry.find(kind, use.name, family.name, origin.at(key))
         return bind(found, use.options, folder, origin.at(key))
@@ -191,7 +191,7 @@ def make_rubric(
         raise origin.error(
             "has no sufficiency policy, so every task would pass; add one", "policies"
         )
-    guards = [bind(Offer(guard, offer.plugin), {}, folder, origin) for guard in family.guards]
+    guards = [bind(Provided(guard, provided.plugin), {}, folder, origin) for guard in family.guards]
     for label in keys.labels:
         if label != "task_id" and RESERVED.fullmatch(label):
             raise origin.error(
@@ -199,7 +199,7 @@ def make_rubric(
             )
     return Rubric(
         family=family,
-        plugin=offer.plugin,
+        plugin=provided.plugin,
         settings=read_settings(suite, family, folder),
         scorers=list(scorers.values()),
         named=tuple(dict.fromkeys(bound.record.name for bound in named_scorers)),

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, Literal
 import attrs
 import msgspec
 
-from navfit_core.base.errors import Faults, NavfitError, Origin
+from navfit_core.base.errors import NavfitError, Origin, Problems
 from navfit_core.base.files import first_bytes, read_bytes
 from navfit_core.base.secrets import Secrets
 from navfit_core.base.structure import structure
@@ -154,10 +154,10 @@ def _suite(stored: _Report, number: int, document: Document, registry: Registry)
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
         raise origin.error(f"suite {suite.name!r} has a bad row ({error}): {_REMEDY}") from None
     suite = attrs.evolve(suite, tasks=results, view=family.view)
-    faults = Faults()
+    problems = Problems()
     for problem in _contradictions(suite, data.get("tasks_digest")):
-        faults.add(origin.error(f"suite {suite.name!r}: {problem}: {_REMEDY}"))
-    faults.check()
+        problems.add(origin.error(f"suite {suite.name!r}: {problem}: {_REMEDY}"))
+    problems.check()
     return hide_in_stored(suite, Secrets.of(), family)
 
 

@@ -55,7 +55,7 @@ def read_baseline(
         foreign = {}
         for plan in plans:
             if read := plan.rubric.family.other_report:
-                with plan.rubric.plugin.blamed(f"family {plan.rubric.family.name!r}"):
+                with plan.rubric.plugin.wrapping_errors(f"family {plan.rubric.family.name!r}"):
                     if (batches := read(document.data, document.origin, plan.source)) is not None:
                         foreign[plan.name] = score_suite(plan, batches)[0]
         if foreign:

@@ -156,7 +156,7 @@ def _capturing_aside(project: Project) -> Iterator[Project]:
 
 
 def _as_data(side: Any) -> Any:
-    """An attrs object as a table, since its constructor checked nothing."""
+    """An attrs instance as a dict, since its constructor checked nothing."""
     if type(side) is dict or not attrs.has(type(side)):
         return side
     return {key: getattr(side, field.name) for key, field in keys_of(type(side)).items()}

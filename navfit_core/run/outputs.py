@@ -174,7 +174,7 @@ def write_sinks(report: Report, sinks: Sequence[Bound[Sink]]) -> None:
     errors: list[NavfitError] = []
     for sink in sinks:
         try:
-            with sink.plugin.blamed(str(sink)):
+            with sink.plugin.wrapping_errors(str(sink)):
                 sink.call(report)
         except NavfitError as error:
             errors.append(error)
@@ -201,6 +201,6 @@ def tell_sinks(error: Exception, sinks: Sequence[Bound[Sink]], config: Config) -
     for sink in sinks:
         if sink.record.on_error:
             # The first error is the one to report.
-            with suppress(NavfitError), sink.plugin.blamed(str(sink)):
+            with suppress(NavfitError), sink.plugin.wrapping_errors(str(sink)):
                 refuse_overwriting([sink], _named_by_config(config))
                 sink.record.on_error(said.splitlines(), **sink.options)

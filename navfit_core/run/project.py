@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import attrs
 
-from navfit_core.base.errors import Faults, Origin, choices, shown_path
+from navfit_core.base.errors import Origin, Problems, choices, shown_path
 from navfit_core.engine.suite import score_suite
 from navfit_core.engine.workers import Workers
 from navfit_core.gate.ledger import Ledger, read_ledger
@@ -60,11 +60,11 @@ class Project:
         return [suite for name, suite in known.items() if not names or name in names]
 
     def plans(self, names: Sequence[str] = ()) -> list[Plan]:
-        plans, faults = [], Faults()
+        plans, problems = [], Problems()
         for suite in self.suites(names):
-            with faults.gather():
+            with problems.gather():
                 plans.append(make_plan(suite, self.config, self.registry))
-        faults.check()
+        problems.check()
         return plans
 
     def ledger(self) -> Ledger | None:
@@ -84,11 +84,11 @@ class Project:
         scopes = [None, *used, *(plugin.family for plugin in registry.plugins)]
         names: list[str] = []
         for scope in dict.fromkeys(scopes):
-            names += [offer.record.name for offer in registry.offers(Sink, scope)]
+            names += [provided.record.name for provided in registry.provided(Sink, scope)]
             if use.name in names:
                 break
-        offer = registry.find(Sink, use.name, scope, origin, list(dict.fromkeys(names)))
-        return bind(offer, use.options, self.config.folder, origin)
+        provided = registry.find(Sink, use.name, scope, origin, list(dict.fromkeys(names)))
+        return bind(provided, use.options, self.config.folder, origin)
 
     def run(
         self,

@@ -130,20 +130,20 @@ def _tasks(plans: Sequence[Plan], edits: Mapping[Path, bytes]) -> dict[Key, _Tas
 
 
 def _edited_files(plans: Sequence[Plan], names: _Names) -> dict[Path, bytes]:
-    texts, spelt = dict(_texts(plans)), _Names.of(dict(_spellings(names.new)))
-    same = _Names({old: old for old in spelt.new}, spelt.pattern)
+    texts, written = dict(_texts(plans)), _Names.of(dict(_spellings(names.new)))
+    same = _Names({old: old for old in written.new}, written.pattern)
     numbers = count()
     marked = {
         path: same.in_text(text, lambda: f"navfitmark{next(numbers)}x").encode(encoding)
         for path, (text, encoding) in texts.items()
-        if spelt.pattern.search(text)
+        if written.pattern.search(text)
     }
     asks = (name for task in _tasks(plans, marked).values() for name in task.asks)
     asked = {int(number) for name in asks for number in _MARK.findall(name)}
     numbers, edits = count(), {}
     for path in marked:
         text, encoding = texts[path]
-        edited = spelt.in_text(text, lambda: "" if next(numbers) in asked else None)
+        edited = written.in_text(text, lambda: "" if next(numbers) in asked else None)
         try:
             if edited != text:
                 edits[path] = edited.encode(encoding)

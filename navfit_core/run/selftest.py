@@ -68,7 +68,7 @@ def plant_all(plan: Plan, ledger: Ledger | None) -> list[Planting]:
     targets = [t for t in sample if t.task.task_id in passing and t.packet is not None]
     plantings = []
     for defect in defects if targets else ():
-        with plan.rubric.plugin.blamed(f"defect {defect.name!r}"):
+        with plan.rubric.plugin.wrapping_errors(f"defect {defect.name!r}"):
             if not (asking := list(filter(defect.asked, targets))):
                 continue
             spoilt = {id(t): new for t in asking if (new := defect.spoil(t, sample)) is not None}

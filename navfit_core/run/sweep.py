@@ -9,7 +9,7 @@ from urllib.parse import quote
 import attrs
 import msgspec
 
-from navfit_core.base.errors import Faults
+from navfit_core.base.errors import Problems
 from navfit_core.plugins.config import SuiteConfig, read_suite
 from navfit_core.plugins.plan import Plan, make_plan
 from navfit_core.run.project import Project
@@ -26,7 +26,7 @@ def swept_plans(project: Project, suite: SuiteConfig) -> list[Plan]:
         raise origin.error(f"`{fixed[0]}` cannot be swept")
     if not 2 <= (count := math.prod(map(len, sweep.values()))) <= MOST_COMBINATIONS:
         raise origin.error(f"needs from 2 to {MOST_COMBINATIONS} combinations, and has {count:,}")
-    config, problems = project.config, Faults()
+    config, problems = project.config, Problems()
     written = next(each for each in config.data["suite"] if str(each["name"]) == suite.keys.name)
     plans: dict[str, Plan] = {}
     for number, values in enumerate(product(*sweep.values()), 1):

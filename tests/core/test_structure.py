@@ -78,11 +78,11 @@ class Outer:
 def test_every_fault_is_named_by_its_path():
     with pytest.raises(InputError) as caught:
         structure({"items": [{"Size": "big"}, {"size": 1}, 5]}, Outer, HERE)
-    assert caught.value.faults == (
+    assert caught.value.problems == (
         "f:3: items[0].Size: expected a number, found 'big'",
         "f:3: items[1].size: unknown key; did you mean 'Size'? (choices: Size, note)",
         "f:3: items[1].Size: is required; add it",
-        "f:3: items[2]: expected a table, found 5",
+        "f:3: items[2]: expected an object, found 5",
     )
 
 

@@ -100,8 +100,8 @@ def _record(**properties):
 def _families():
     registry = Registry()
     plugins = [plugin for plugin in registry.plugins if plugin.provider[0] == "navfit"]
-    families = [family for plugin in plugins for family in plugin.offers(Family)]
-    loaders = [loader for plugin in plugins for loader in plugin.offers(Loader)]
+    families = [family for plugin in plugins for family in plugin.records(Family)]
+    loaders = [loader for plugin in plugins for loader in plugin.records(Loader)]
     return sorted(families, key=lambda family: family.name), loaders
 
 

@@ -37,7 +37,7 @@ def built_in(kind):
     """Each built-in record of a kind, with the family that it is for."""
     for plugin in Registry().plugins:
         if plugin.provider[0] == "navfit":
-            yield from ((plugin.family or "any", record) for record in plugin.offers(kind))
+            yield from ((plugin.family or "any", record) for record in plugin.records(kind))
             assert plugin.fault is None
 
 

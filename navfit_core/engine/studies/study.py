@@ -8,7 +8,7 @@ from pathlib import Path
 import attrs
 import msgspec
 
-from navfit_core.base.errors import Faults
+from navfit_core.base.errors import Problems
 from navfit_core.engine.studies import removals, runs
 from navfit_core.engine.studies.arrangement import seed_of
 from navfit_core.engine.studies.settings import Declared, Studies, studies_of
@@ -77,7 +77,7 @@ def prepare(plan: Plan, items: Iterable[Batch | Part]) -> Study:
     if not (seed or asked.removal or asked.trust):
         return study
     study.items = list(items)
-    seeds, problems = set(), Faults()
+    seeds, problems = set(), Problems()
     # A partial run has the whole suite's seeds, even where its tasks all lack one.
     whole = attrs.evolve(plan, suite=attrs.evolve(plan.suite, subset=None))
     for item in study.items:

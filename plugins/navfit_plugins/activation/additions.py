@@ -95,12 +95,12 @@ def _gates(
         if partial and not {pair.padded, pair.base} <= by_id.keys():
             yield Check(f"padding:{pair.padded}", False, "a side was not run", undecided=True)
             continue
-        faults = list(_padding_faults(pair, by_id, thresholds["padding_precision_floor"]))
-        message = f"padding of {pair.padded} over {pair.base}: {'; '.join(faults) or 'holds'}"
-        yield Check(f"padding:{pair.padded}", not faults, message)
+        problems = list(_padding_problems(pair, by_id, thresholds["padding_precision_floor"]))
+        message = f"padding of {pair.padded} over {pair.base}: {'; '.join(problems) or 'holds'}"
+        yield Check(f"padding:{pair.padded}", not problems, message)
 
 
-def _padding_faults(pair: PaddingPair, by_id: dict[str, Row], floor: float) -> Iterator[str]:
+def _padding_problems(pair: PaddingPair, by_id: dict[str, Row], floor: float) -> Iterator[str]:
     if unknown := {pair.padded, pair.base} - by_id.keys():
         raise InputError(f"padding: {min(unknown)!r} is not a case; {choices(min(unknown), by_id)}")
     padded, base = by_id[pair.padded], by_id[pair.base]

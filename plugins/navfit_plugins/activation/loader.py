@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from navfit_core import Batch, InputError, Trial
-from navfit_core.kit import Faults, Id, Notes, Origin, Source, choices, listed, structure
+from navfit_core.kit import Id, Notes, Origin, Problems, Source, choices, listed, structure
 from navfit_plugins.activation.model import ActivationTask, Corpus, Filled, Fixture
 from navfit_plugins.activation.pinning import (
     Binding,
@@ -75,29 +75,29 @@ def read_file(path: Path | None, kind: Any, source: Source) -> tuple[Any, Origin
 def read_cases(source: Source, kind: type[Any]) -> dict[str, tuple[Any, Origin]]:
     """The suite's `tasks` by case id, each as a `kind`."""
     fixtures: dict[str, tuple[Any, Origin]] = {}
-    faults = Faults()
+    problems = Problems()
     for path in source.tasks:
         for row, origin in read_records(path, source):
-            with faults.gather():
+            with problems.gather():
                 fixture = structure(row, kind, origin)
                 if earlier := fixtures.get(fixture.task_id):
                     message = f"{fixture.task_id!r} is also the id of {earlier[1]}; rename one"
                     raise origin.error(message, "case_id")
                 fixtures[fixture.task_id] = fixture, origin
-    faults.check()
+    problems.check()
     if not fixtures:
         raise Origin(str(source.tasks[0])).error("has no fixture; add one")
     return fixtures
 
 
 def _fixtures(source: Source) -> Fixtures:
-    fixtures, faults = read_cases(source, Fixture), Faults()
+    fixtures, problems = read_cases(source, Fixture), Problems()
     for fixture, origin in fixtures.values():
         shadowed = fixture.pairs_with
         if shadowed and (shadowed not in fixtures or shadowed == fixture.task_id):
             remedy = choices(shadowed, fixtures.keys() - {fixture.task_id})
-            faults.add(origin.error(f"{shadowed!r} is no other case; {remedy}", "pairs_with"))
-    faults.check()
+            problems.add(origin.error(f"{shadowed!r} is no other case; {remedy}", "pairs_with"))
+    problems.check()
     return fixtures
 
 
@@ -144,7 +144,7 @@ def _corpora(
     }
     trees = _trees(source)
     if voids := [
-        places[part].fault(f"the run is void: {problem}", field)
+        places[part].problem(f"the run is void: {problem}", field)
         for tree, places in trees
         for part, field, problem in flaws(tree, digests)
     ]:
@@ -183,10 +183,10 @@ def read_packets(
 ) -> dict[str, Any]:
     packets: dict[str, Any] = {}
     origins: dict[str, Origin] = {}
-    faults = Faults()
-    with faults.gather():
+    problems = Problems()
+    with problems.gather():
         for name, data, origin in _packet_records(fixtures, source, notes):
-            with faults.gather():
+            with problems.gather():
                 case_id = structure(name, Id, origin)
                 if case_id not in fixtures:
                     remedy = choices(case_id, fixtures)
@@ -194,7 +194,7 @@ def read_packets(
                 if (first := origins.setdefault(case_id, origin)) is not origin:
                     raise origin.error(f"a second packet for {case_id!r}, after {first}; keep one")
                 packets[case_id] = None if data is None else read(data, origin)
-    faults.check()
+    problems.check()
     return packets
 
 
@@ -210,5 +210,5 @@ def _packet_records(
             continue
         document, origin = read_document(path, source)
         if not isinstance(document, dict):
-            raise origin.error("expected a table from case id to packet")
+            raise origin.error("expected an object from case id to packet")
         yield from ((name, data, origin.at(name)) for name, data in document.items())

@@ -184,7 +184,7 @@ def _read_pointer(value: Any, _: Any) -> Any:
 
 def _read_remark(value: Any, _: Any = None) -> Any:
     if not isinstance(value, str | dict):
-        raise Expected("text or a table", value)
+        raise Expected("text or an object", value)
     reader_for(str)(_written(value), str)
     return value
 
@@ -192,7 +192,7 @@ def _read_remark(value: Any, _: Any = None) -> Any:
 def _read_candidate(value: Any, _: Any) -> Any:
     ref = _candidate_ref(_read_remark(value))
     if not isinstance(ref, str) or not ref.strip():
-        raise ValueError("needs a ref that is not blank: text, or a table with `ref`")
+        raise ValueError("needs a ref that is not blank: text, or an object with `ref`")
     return value
 
 

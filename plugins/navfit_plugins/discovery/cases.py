@@ -11,10 +11,10 @@ from msgspec import UNSET, UnsetType
 
 from navfit_core.kit import (
     Expected,
-    Faults,
     Id,
     Ids,
     Origin,
+    Problems,
     keys_of,
     listed,
     reader_for,
@@ -110,16 +110,16 @@ def read_cases(
     records: Iterable[tuple[Any, Origin]], suite: Budgets
 ) -> dict[str, tuple[ReviewedCase, Origin]]:
     cases: dict[str, tuple[ReviewedCase, Origin]] = {}
-    faults = Faults()
+    problems = Problems()
     for row, origin in records:
-        with faults.gather():
+        with problems.gather():
             case = structure(row, ReviewedCase, origin)
             if case.id in cases:
                 message = f"{case.id!r} is also the id of {cases[case.id][1]}; rename one"
                 raise origin.error(message, "id")
             cases[case.id] = case, origin
             budgets_of(case, suite, origin)
-    faults.check()
+    problems.check()
     return cases
 
 

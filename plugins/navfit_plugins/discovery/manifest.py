@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import attrs
 
-from navfit_core.kit import Faults, Id, Origin, choices, structure
+from navfit_core.kit import Id, Origin, Problems, choices, structure
 from navfit_plugins.discovery.field_types import Amount, Date, Point, Short, Size, Whole
 from navfit_plugins.shared import Flag
 
@@ -108,10 +108,10 @@ def read_manifest(
 ) -> Manifest:
     """No message holds a rejected value, which could be a credential pasted by mistake."""
     manifest = structure(document, Manifest, origin, show_values=False)
-    context, faults = manifest.context, Faults()
+    context, problems = manifest.context, Problems()
 
     def refuse(message: str, *steps: str | int) -> None:
-        faults.add(origin.error(message, *steps))
+        problems.add(origin.error(message, *steps))
 
     for name in sorted(context.sources.keys() ^ set(sources)):
         problem = "is required; add it" if name in sources else "unknown key; remove it"
@@ -130,5 +130,5 @@ def read_manifest(
         if each.cache != "uncontrolled" and context.cache_isolation != "isolated":
             problem = "must be uncontrolled, unless context.cacheIsolation is isolated"
             refuse(problem, "observations", index, "cache")
-    faults.check()
+    problems.check()
     return manifest

@@ -54,7 +54,7 @@ def read_report(document: Any, origin: Origin, source: Source) -> list[Batch] | 
         raise origin.error("the baseline is incompatible: expected 2", "protocolVersion")
     reviewed, origin = document.get("reviewed"), origin.at("reviewed")
     if not isinstance(reviewed, dict):
-        raise origin.error("is required, as a table", "reviewed")
+        raise origin.error("is required, as an object", "reviewed")
     batch = _scored_again(reviewed, origin, source.settings, [r for r, _ in task_records(source)])
     results = {t.task.task_id: _result(t, source.settings) for t in batch.trials if t.packet}
     observations = (reviewed["manifest"] or {"observations": []})["observations"]

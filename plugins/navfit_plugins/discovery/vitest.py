@@ -10,7 +10,7 @@ from typing import ClassVar, Literal
 import attrs
 
 from navfit_core import Batch, Trial
-from navfit_core.kit import Faults, Notes, Source, json_digest, structure
+from navfit_core.kit import Notes, Problems, Source, json_digest, structure
 from navfit_plugins.discovery.loader import (
     check_sides,
     config_folder,
@@ -65,16 +65,16 @@ def vitest(source: Source, *, root: Path | None = None) -> Iterator[Batch]:
     files: dict[str, list[_File]] = {}
     for file in report.files:
         files.setdefault(_relative(file.name, root), []).append(file)
-    records, trials, faults = task_records(source), [], Faults()
+    records, trials, problems = task_records(source), [], Problems()
     for row, place in records:
-        with faults.gather():
+        with problems.gather():
             entry = structure(row, Entry, place)
             packet = None
             if entry.suite:
                 chosen = files.get(_relative(entry.suite, root), [])
                 packet = DiscoveryPacket(tests=_outcome(entry, chosen))
             trials.append(Trial(DiscoveryTask(entry=entry), packet, place))
-    faults.check()
+    problems.check()
     catalog = json_digest([row for row, _ in records])
     notes = Notes(details={"catalogDigest": catalog, "success": report.success})
     if files and all(posixpath.isabs(name) or ":" in name for name in files):

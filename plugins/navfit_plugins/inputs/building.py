@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 from navfit_core import InputError, Trial
 from navfit_core.kit import (
     ABSENT,
-    Faults,
     Id,
     Ids,
     Origin,
+    Problems,
     Source,
     choices,
     columns_of,
@@ -43,7 +43,7 @@ class Mapped(dict[str, Any]):
 
 def each(records: Iterable[Record], read: Read[T], reader: RowReader) -> Iterator[T]:
     """Reads many rows at once. Where one is bad, each alone, to show the first twenty problems."""
-    problems = Faults()
+    problems = Problems()
     with problems.gather():
         for piece in in_pieces(records):
             try:
@@ -137,7 +137,7 @@ def trials(rows: Sequence[Any], origins: Sequence[Origin], reader: RowReader) ->
     answers = {key: asked.pop(key) for key in [*asked] if _is_answer(key, fields)}
     answered = _answered([*answers.values()], len(rows))
     answers |= {key: column for key, column in asked.items() if key in fields.packet.own}
-    problems = Faults()
+    problems = Problems()
     with problems.gather():
         made = structure_columns(asked, family.task, origins)
     with problems.gather():

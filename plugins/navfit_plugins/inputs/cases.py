@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 from navfit_core import Batch, InputError
-from navfit_core.kit import Case, Faults, Origin, Source, Text, structure
+from navfit_core.kit import Case, Origin, Problems, Source, Text, structure
 from navfit_plugins.inputs.building import paired_trial
 from navfit_plugins.inputs.files.sniff import format_of
 from navfit_plugins.inputs.files.streams import peek
@@ -35,7 +35,7 @@ def is_cases(source: Source) -> bool:
     try:
         document, _ = read_document(source.paths[0], source)
     except InputError:
-        return False  # the `rows` loader meets the same fault
+        return False  # the `rows` loader meets the same problem
     if not isinstance(document, dict) or "task_id" in document:
         return False
     rows = document.get("cases")
@@ -47,11 +47,11 @@ def cases(source: Source) -> Iterator[Batch]:
     """Case files, with planted expectations."""
     if not source.paths:
         raise source.origin.error("case files hold both sides; name them with `path`")
-    faults = Faults()
+    problems = Problems()
     for path in source.paths:
-        with faults.gather():
+        with problems.gather():
             yield _batch(path, source)
-    faults.check()
+    problems.check()
 
 
 def _batch(path: Path, source: Source) -> Batch:
@@ -64,11 +64,11 @@ def _batch(path: Path, source: Source) -> Batch:
         name = Path(path.name.removesuffix(".gz")).stem
         case = _with_numbers(structure({"case_id": name} | claims, Case, origin))
         document, inner = document["benchmark"], origin.at("benchmark")
-    trials, faults = [], Faults()
+    trials, problems = [], Problems()
     for index, row in enumerate(structure(document, _Benchmark, inner).cases):
-        with faults.gather():
+        with problems.gather():
             trials.append(paired_trial(source, row, inner.at("cases", index)))
-    faults.check()
+    problems.check()
     return Batch(trials, case=case, origin=Origin(origin.file, None, origin.locate))
 
 

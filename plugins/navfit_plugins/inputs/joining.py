@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from navfit_core import Batch, InputError, Trial
-from navfit_core.kit import Faults, Notes, Origin, Source, listed
+from navfit_core.kit import Notes, Origin, Problems, Source, listed
 from navfit_plugins.inputs.formats.pieces import PIECE_ROWS
 
 Entry = tuple[str, Any, Origin]
@@ -23,7 +23,7 @@ class Matcher:
     """The first packet for each id. Once its task has come, all but its origin is blanked."""
     _repeats: dict[str, list[Entry]] = attrs.Factory(dict)
     _asked: dict[str, Origin] = attrs.Factory(dict)
-    _problems: Faults = attrs.Factory(Faults)
+    _problems: Problems = attrs.Factory(Problems)
 
     def match(self, tasks: Iterable[Entry]) -> Iterator[tuple[Entry, list[Entry]]]:
         """Each task with its packets, of which it may have none."""

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Literal
 
 from navfit_core import Batch, Trial
-from navfit_core.kit import Faults, Notes, Part, Rows, Source
+from navfit_core.kit import Notes, Part, Problems, Rows, Source
 from navfit_plugins.inputs.building import each, identified_packets, tasks, trials
 from navfit_plugins.inputs.formats.pieces import PIECE_ROWS, Gathered, Piece, in_turn
 from navfit_plugins.inputs.index import entries
@@ -56,7 +56,7 @@ def rows(
 def _handed_on(parts: Iterable[Part], source: Source, notes: Notes) -> Iterator[Batch | Part]:
     """The last parts are read here, as one batch that carries what the cutting noted."""
     held: deque[Part] = deque()
-    last, problems, cutting = Batch([], notes=Notes()), Faults(), Faults()
+    last, problems, cutting = Batch([], notes=Notes()), Problems(), Problems()
     with cutting.gather():
         for part in parts:
             held.append(part)
@@ -110,7 +110,7 @@ def _repeated_parts(reader: RowReader) -> Iterator[Part]:
 
 
 def _read_repeats(piece: Piece, layout: Layout, source: Source) -> Batch:
-    batch, problems = _read_part(piece, layout, source), Faults()
+    batch, problems = _read_part(piece, layout, source), Problems()
     firsts: dict[str, Trial] = {}
     for trial in batch.trials:
         if (first := firsts.setdefault(trial.task.task_id, trial)).task != trial.task:
@@ -130,7 +130,7 @@ def _joined_parts(source: Source, layout: Layout, notes: Notes) -> Iterator[Part
         answering, lambda row, at: identified_packets([row], [at], answering)[0][0], []
     )
     matcher = Matcher(source, packets)
-    matches, problems = matcher.match(asked), Faults()
+    matches, problems = matcher.match(asked), Problems()
     while True:
         some: list[tuple[Entry, list[Entry]]] = []
         with problems.gather():
@@ -153,7 +153,7 @@ def _read_joined(
     asked: Gathered, answers: Gathered, counts: list[int], layout: Layout, source: Source
 ) -> Batch:
     """`counts` are how many of the answers, in order, belong to each task."""
-    notes, problems = Notes(), Faults()
+    notes, problems = Notes(), Problems()
     asking, answering = _readers(source, layout, notes)
     with problems.gather():
         made = list(each(asking.read(asked), tasks, asking))

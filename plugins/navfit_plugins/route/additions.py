@@ -7,7 +7,7 @@ from typing import Any
 from navfit_core import SuiteReport
 from navfit_core.kit import Additions, Change, Notes, counted, listed
 from navfit_plugins.route.floor import FLOOR, floor_of, floor_warnings
-from navfit_plugins.route.gold.near_misses import MENDABLE
+from navfit_plugins.route.gold.near_misses import NEAR_MISS_COUNT
 from navfit_plugins.route.gold.needs import LONGEST
 from navfit_plugins.route.labels.told import remarks, unused_grades
 from navfit_plugins.route.metrics.answers import CONFUSIONS, MACRO_F1, macro_f1, most_confused
@@ -88,17 +88,17 @@ def _warnings(summary: dict[str, Any], moved: dict[str, tuple[str, str]]) -> Ite
     if moved:
         spans = [f"{name} {_span(summary[a], summary[b])}" for name, (a, b) in moved.items()]
         yield f"some scores are equal, and other orders of them give {listed(spans)}"
-    mendable = summary.get(MENDABLE, 0)
-    if mendable and mendable >= _MANY_NEAR_MISSES * summary["sufficiency_fail_count"]:
+    near_misses = summary.get(NEAR_MISS_COUNT, 0)
+    if near_misses and near_misses >= _MANY_NEAR_MISSES * summary["sufficiency_fail_count"]:
         yield (
-            f"{counted(mendable, 'task')} missed an id that was selected under another spelling "
+            f"{counted(near_misses, 'task')} missed an id that was selected under another spelling "
             "(a path's form or root, or letter case); see `ids`, and `navfit explain TASK_ID`"
         )
     nothing_found = not summary["recall_at_packet"] and summary["recall_at_packet"] is not None
     if (
         nothing_found
         and summary["task_count"] >= 10
-        and not mendable
+        and not near_misses
         and summary.get("unjudged_id_count")
     ):
         yield "no expected id was found in any task; check that both sides spell their ids alike"

@@ -14,7 +14,7 @@ import attrs
 from navfit_core import SuiteReport
 from navfit_core.kit import Cause, Diagnosis, Row, Table, counted
 from navfit_plugins.route.floor import floor_in_words
-from navfit_plugins.route.gold.near_misses import as_passages, mend
+from navfit_plugins.route.gold.near_misses import as_passages, near_miss
 from navfit_plugins.route.gold.paths import folders, locate
 from navfit_plugins.route.model import fits, group_name
 
@@ -106,7 +106,7 @@ class Evidence:
         # Document numbers that look alike have nothing in common.
         for id_ in () if need.is_passage or self.judgements else need.ids:
             selected = row["selected_artifacts"]
-            if fix := mend(id_, selected) or as_passages(id_, selected):
+            if fix := near_miss(id_, selected) or as_passages(id_, selected):
                 self.examples.setdefault("misspelt", fix)
                 return "misspelt"
         if rank:

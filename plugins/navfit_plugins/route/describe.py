@@ -8,7 +8,7 @@ import msgspec
 
 from navfit_core import Finding, Trial
 from navfit_core.kit import Row, listed, shown_number
-from navfit_plugins.route.gold.near_misses import as_passages, mend
+from navfit_plugins.route.gold.near_misses import as_passages, near_miss
 from navfit_plugins.route.gold.needs import TaskNeeds
 from navfit_plugins.route.gold.paths import locate
 from navfit_plugins.route.gold.spans import Span
@@ -211,8 +211,10 @@ def _missing_ids(row: Row) -> list[str]:
 
 def hint(row: Row) -> str | None:
     selected = row["selected_artifacts"]
-    mends = (mend(id_, selected) or as_passages(id_, selected) for id_ in _missing_ids(row)[:10])
-    return next(filter(None, mends), None)
+    near_misses = (
+        near_miss(id_, selected) or as_passages(id_, selected) for id_ in _missing_ids(row)[:10]
+    )
+    return next(filter(None, near_misses), None)
 
 
 def _nearest(row: Row) -> Iterator[str]:

@@ -35,7 +35,7 @@ _read_id, _read_ids, _read_number = reader_for(Id), reader_for(Ids), reader_for(
 
 
 class Graded(tuple[str, ...]):
-    """The expected ids of a table of grades. `grades` also has the judged ids that are not."""
+    """The expected ids of an object of grades. `grades` also has the judged ids that are not."""
 
     grades: Mapping[str, float]
 
@@ -101,7 +101,7 @@ def _read_groups(value: Any, kind: Any) -> tuple[tuple[str, ...], ...]:
 def _read_error(value: Any, _: Any) -> str | dict[str, Any] | None:
     if value is None or isinstance(value, str | dict):
         return value or None
-    raise Expected("text or a table", value)
+    raise Expected("text or an object", value)
 
 
 @attrs.frozen(slots=False)
@@ -118,7 +118,7 @@ class RouteTask:
     expected_artifacts: tuple[str, ...] = attrs.field(
         default=_Unstated(), metadata={"read": _read_expected, "main": True}
     )
-    """The wanted ids: a list, or a table from id to grade in which 1 or more is wanted. It is
+    """The wanted ids: a list, or an object from id to grade in which 1 or more is wanted. It is
     required unless another field says what is right or forbidden."""
     forbidden_first_routes: Ids = ()
     """Commands that must not be the router's first move."""

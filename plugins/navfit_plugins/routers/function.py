@@ -82,7 +82,9 @@ def _attribute_names(fields: dict[str, Any] | None) -> list[str]:
 
 
 @contextmanager
-def _calling_here(function: Function, arguments: Arguments | None, lanes: int) -> Iterator[Ask]:
+def _calling_here(
+    function: Function, arguments: Arguments | None, concurrency: int
+) -> Iterator[Ask]:
     try:
         worker.check(function.call, [""] if arguments is None else arguments)
     except TypeError as error:
@@ -99,7 +101,7 @@ def _calling_here(function: Function, arguments: Arguments | None, lanes: int) -
 
         if inspect.iscoroutinefunction(function.call):
             reply = call()
-        elif lanes == 1:
+        elif concurrency == 1:
             reply = on_callers_thread(call)
         else:
             reply = await asyncio.get_running_loop().run_in_executor(thread, call)

@@ -10,7 +10,8 @@ def bounds_over_gaps(
     suite: SuiteReport, figures: Iterable[str], gaps: int | None, noun: str, lack: str
 ) -> list[Check]:
     """A failed check for each of the figures that has a bound and leaves out `gaps` of `noun`."""
-    written = [name for each in (suite.gate, *suite.gate.slice) for name in (*each.min, *each.max)]
+    written = [*suite.gate.min, *suite.gate.max]
+    written += [name for each in suite.gate.slice for name in (*each.min, *each.max)]
     bounded = {name.rpartition("/")[2] for name in written}  # `pooled/F` is a bound on F too
     left_out = f"{counted(gaps or 0, noun)} with {lack}"
     return [

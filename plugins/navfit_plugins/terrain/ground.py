@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navfit_core import Trial
-from navfit_core.kit import Faults, Origin, Source, shown_path
+from navfit_core.kit import Origin, Problems, Source, shown_path
 from navfit_plugins.terrain import kernels
 from navfit_plugins.terrain.cells import shown_cell
 from navfit_plugins.terrain.grids import read_array, read_map, too_many
@@ -74,7 +74,7 @@ class Atlas:
 
     def visit(self, trials: Sequence[Trial], use: Callable[[Ground, list[int]], None]) -> None:
         """Calls `use` once for each ground, with the indices of the sound tasks on it."""
-        faults = Faults()
+        problems = Problems()
 
         def place(index: int) -> tuple[Any, ...]:
             task = trials[index].task
@@ -83,13 +83,13 @@ class Atlas:
 
         def sound(ground: Ground, indices: list[int]) -> Iterator[int]:
             for index in indices:
-                with faults.gather():
+                with problems.gather():
                     _check(trials[index].task, ground, _origin(trials[index]))
                     yield index
 
         for _, group in groupby(sorted(range(len(trials)), key=place), place):
             indices = list(group)
-            with faults.gather():
+            with problems.gather():
                 try:
                     ground = self.ground(trials[indices[0]])
                     use(ground, list(sound(ground, indices)))
@@ -97,7 +97,7 @@ class Atlas:
                     problem = "is too large for this machine's memory; crop it with `window`"
                     raise _origin(trials[indices[0]]).error(problem, "grid") from None
                 del ground  # or two would be held while the next is read
-        faults.check()
+        problems.check()
 
     def ground(self, trial: Trial) -> Ground:
         task, origin = trial.task, _origin(trial)

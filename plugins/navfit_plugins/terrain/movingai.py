@@ -10,12 +10,12 @@ import attrs
 from navfit_core import InputError
 from navfit_core.kit import (
     Count,
-    Faults,
     Id,
     NonNegative,
     Notes,
     Origin,
     Part,
+    Problems,
     Source,
     keys_of,
     shown_path,
@@ -56,7 +56,7 @@ def movingai(source: Source) -> Iterator[Part]:
 
 
 def _tasks(source: Source) -> Tasks:
-    faults = Faults()
+    problems = Problems()
     for path in (*source.paths, *source.tasks):
         lines = ((line.strip(), at) for line, at in read_lines(path, source) if line.strip())
         version, origin = next(lines, ("", Origin(str(path), 1)))
@@ -65,18 +65,18 @@ def _tasks(source: Source) -> Tasks:
         name = structure(_SUFFIXES.sub("", path.name), Id, origin)
         maps: dict[Path, tuple[Path, tuple[int, ...]]] = {}
         for number, (line, origin) in enumerate(lines):
-            with faults.gather():
+            with problems.gather():
                 each = _scenario(line, origin)
                 if each.map not in maps:
                     try:
                         grid = _map_file(each.map, path.parent, origin)
                         maps[each.map] = grid, read_map(grid, source.settings, source).shape
                     except InputError as error:  # said once, and not again for every line
-                        faults.add(error)
+                        problems.add(error)
                         break
                 rounding = _rounding(line.split()[-1])
                 yield _task(f"{name}/{number}", each, *maps[each.map], rounding, origin), origin
-    faults.check()
+    problems.check()
 
 
 def _scenario(line: str, origin: Origin) -> _Scenario:

@@ -11,12 +11,12 @@ import numpy as np
 from navfit_core import Trial
 from navfit_core.kit import (
     Count,
-    Faults,
     Id,
     NonNegative,
     Notes,
     Origin,
     Part,
+    Problems,
     Source,
     atomic_write,
     structure,
@@ -63,17 +63,17 @@ def _shards(path: Path) -> list[Path]:
 def _samples(shards: Sequence[Path], solver: str, variant: str) -> Tasks:
     # An id is unique only within one resolution and split.
     several = len({shard.parent for shard in shards}) > 1
-    faults = Faults()
+    problems = Problems()
     for shard in shards:
         prefix = f"{shard.parent.parent.name}/{shard.parent.name}/" if several else ""
         rows = shard_rows(shard, ["id", f"path_{solver}_{variant}"], _METADATA)
         for index, scalars in enumerate(rows):
             origin = Origin(str(shard), index + 1, unit="row")
             row = {name: value.as_py(maps_as_pydicts="lossy") for name, value in scalars.items()}
-            with faults.gather():
+            with problems.gather():
                 task_id = prefix + structure(row["id"], Id, origin, "id")
                 yield _sample(task_id, row, index, solver, variant, origin), origin
-    faults.check()
+    problems.check()
 
 
 def _sample(

@@ -7,7 +7,7 @@ from pathlib import Path
 import attrs
 
 from navfit_core import Batch
-from navfit_core.kit import Faults, Origin, Source
+from navfit_core.kit import Origin, Problems, Source
 from navfit_plugins.trajectory.geometry import Points, flaw_of
 from navfit_plugins.trajectory.grounding import Pin, Target, by_ids, by_label, by_pins, read_pins
 from navfit_plugins.trajectory.model import TrajectoryTask
@@ -51,16 +51,16 @@ def courses(batch: Batch) -> list[Course]:
     scene_at = cache(partial(_scene, batch=batch))
     reference_at = cache(partial(_reference, batch=batch))
     found: list[Course] = []
-    faults = Faults()
+    problems = Problems()
     for trial in batch.trials:
         task: TrajectoryTask = trial.task
-        with faults.gather():
+        with problems.gather():
             reference = reference_at(task.reference) if task.reference else None
             origin = trial.origin or Origin("task")
             found.append(
                 _course(task, scene_at(task.objects), reference, pins.get(task.task_id), origin)
             )
-    faults.check()
+    problems.check()
     return found
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import attrs
 import numpy as np
 
-from navfit_core.kit import Faults, Origin, Source, counted, shown_value
+from navfit_core.kit import Origin, Problems, Source, counted, shown_value
 from navfit_plugins.inputs import peek, read_text
 from navfit_plugins.trajectory.geometry import Points
 
@@ -79,7 +79,7 @@ def _header(lines: Iterator[Line], file: str) -> tuple[list[_Element], int]:
 def _points(rows: Iterator[Line], properties: list[str], file: str) -> Points:
     x, y = properties.index("x"), properties.index("y")
     points: list[float] = []
-    faults = Faults()
+    problems = Problems()
     for number, words in rows:
         try:
             if len(words) != len(properties):
@@ -87,8 +87,8 @@ def _points(rows: Iterator[Line], properties: list[str], file: str) -> Points:
             points += float(words[x]), float(words[y])
         except ValueError:
             wanted = f"expected a number for each of {' '.join(properties)}"
-            faults.add(
+            problems.add(
                 Origin(file, number).error(f"{wanted}, found {shown_value(' '.join(words))}")
             )
-    faults.check()
+    problems.check()
     return np.array(points, float).reshape(-1, 2)

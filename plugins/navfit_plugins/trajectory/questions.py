@@ -6,7 +6,7 @@ from pathlib import Path
 
 import attrs
 
-from navfit_core.kit import Faults, Id, Origin, Source, Text, structure
+from navfit_core.kit import Id, Origin, Problems, Source, Text, structure
 from navfit_plugins.inputs import peek, read_records
 from navfit_plugins.trajectory.model import TrajectoryTask
 
@@ -32,9 +32,9 @@ def is_questions(path: Path, source: Source) -> bool:
 
 
 def read_questions(path: Path, source: Source) -> Iterator[tuple[TrajectoryTask, Origin]]:
-    faults = Faults()
+    problems = Problems()
     for row, origin in read_records(path, source):
-        with faults.gather():
+        with problems.gather():
             entry = structure(row, _Entry, origin)
             questions, folder = entry.questions, path.parent / entry.scene
             first = len(questions.numerical) + len(questions.object_reference) + 1
@@ -49,4 +49,4 @@ def read_questions(path: Path, source: Source) -> Iterator[tuple[TrajectoryTask,
                     meta={"scene": entry.scene},
                 )
                 yield task, where
-    faults.check()
+    problems.check()

@@ -6,7 +6,7 @@ from pathlib import Path
 import attrs
 import numpy as np
 
-from navfit_core.kit import Faults, Origin, Source, json_digest, shown_value
+from navfit_core.kit import Origin, Problems, Source, json_digest, shown_value
 from navfit_plugins.inputs import read_lines
 from navfit_plugins.trajectory.geometry import FARTHEST_M, Floats
 from navfit_plugins.trajectory.sentence import words_of
@@ -47,17 +47,17 @@ class Scene:
 
 def read_scene(path: Path, source: Source) -> Scene:
     lines: dict[str, int | None] = {}
-    labels, boxes, faults = [], [], Faults()
+    labels, boxes, problems = [], [], Problems()
     for line, origin in read_lines(path, source):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
-        with faults.gather():
+        with problems.gather():
             id_, box, label = _object(line, origin)
             if lines.setdefault(id_, origin.line) != origin.line:
                 raise origin.error(f"{id_} is also the id on line {lines[id_]}; change one", "id")
             labels.append(label)
             boxes.append(box)
-    faults.check()
+    problems.check()
     return Scene(tuple(lines), tuple(labels), np.array(boxes, float).reshape(-1, 5))
 
 

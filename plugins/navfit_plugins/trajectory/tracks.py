@@ -10,7 +10,7 @@ from unicodedata import normalize
 import attrs
 import numpy as np
 
-from navfit_core.kit import Faults, Notes, Origin, Source, Text, listed, structure
+from navfit_core.kit import Notes, Origin, Problems, Source, Text, listed, structure
 from navfit_plugins.inputs import read_document, read_packets, read_records
 from navfit_plugins.trajectory.model import Track, TrajectoryPacket, TrajectoryTask
 from navfit_plugins.trajectory.ply import read_ply
@@ -63,9 +63,9 @@ def read_tracks(
         notes.warnings.append(
             "the packets hold no SCENE/trajectory_qN.ply, TASK_ID.ply, .jsonl file or run folder"
         )
-    faults, rows = Faults(), []
+    problems, rows = Problems(), []
     for place in places:
-        with faults.gather():
+        with problems.gather():
             if place.is_dir():
                 yield _run(place, asking, source, notes)
             elif place.suffix.lower() == ".ply":
@@ -76,9 +76,9 @@ def read_tracks(
                 rows.append(place)
     if rows:
         notes.inputs.update(rows)
-        with faults.gather():
+        with problems.gather():
             yield from read_packets(attrs.evolve(source, packets=tuple(rows)), notes=notes)
-    faults.check()
+    problems.check()
 
 
 def _once(places: Iterable[Path]) -> list[Path]:
@@ -135,12 +135,12 @@ def _run(folder: Path, asking: Mapping[str, list[str]], source: Source, notes: N
             "question",
         )
     notes.inputs.update(path for path in (plan, steps) if path.exists())
-    drives, faults = [], Faults()
-    with faults.gather():
+    drives, problems = [], Problems()
+    with problems.gather():
         for row, where in read_records(steps, source) if steps.exists() else ():
-            with faults.gather():
+            with problems.gather():
                 drives.append((structure(row, _RunStep, where).drive, where))
-    faults.check()
+    problems.check()
     legs = [drive.track for drive, _ in drives if drive and drive.track is not None]
     packet = TrajectoryPacket(np.concatenate(legs), gap=_gap(drives)) if legs else None
     return task_id, packet, origin

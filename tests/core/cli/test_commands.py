@@ -36,7 +36,7 @@ def test_bad_input_names_file_line_field_and_remedy_and_writes_nothing(navfit, w
 def test_the_first_twenty_faults_are_shown_together(navfit, write):
     result = navfit("run", write("rows.jsonl", [row(str(n), wall_ms="x") for n in range(50)]))
     assert result.err.count("wall_ms") == 20
-    assert "stopped after 20 faults" in result.err
+    assert "stopped after 20 problems" in result.err
 
 
 def test_an_error_message_cannot_carry_a_terminal_escape(navfit, write):

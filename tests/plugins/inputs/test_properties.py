@@ -75,16 +75,16 @@ MAPPINGS = [
 
 def outcome(source):
     """Each trial with its line, and each fault."""
-    trials, faults = [], []
+    trials, problems = [], []
     try:
         for item in cases(source) if is_cases(source) else rows(source):
             try:
                 trials += (item if isinstance(item, Batch) else item.read(source)).trials
             except InputError as error:
-                faults += error.faults
+                problems += error.problems
     except InputError as error:
-        faults += error.faults
-    return [(t.task, t.packet, t.origin.line) for t in trials], faults
+        problems += error.problems
+    return [(t.task, t.packet, t.origin.line) for t in trials], problems
 
 
 def assert_located(path, source, **keys):
@@ -102,8 +102,8 @@ def edited(data, changes):
 
 @pytest.mark.parametrize("name", SEEDS)
 def test_the_seeds_are_sound(write, source, name):
-    trials, faults = outcome(source(paths=(write(name, SEEDS[name]),)))
-    assert trials and not faults
+    trials, problems = outcome(source(paths=(write(name, SEEDS[name]),)))
+    assert trials and not problems
 
 
 @pytest.mark.parametrize("name", SEEDS)
@@ -155,23 +155,23 @@ def test_json_lines_read_alike_wherever_they_are_cut(
     whole = source(paths=(write("t.jsonl", end.join(start + lines) + end * last),))
     whole = attrs.evolve(whole, limits=attrs.evolve(whole.limits, depth=8))
     with monkeypatch.context() as patch:
-        trials, faults = outcome(whole)
+        trials, problems = outcome(whole)
         patch.setattr(streams, "HEAD_BYTES", 300)
         patch.setattr(streams, "BLOCK_BYTES", size)
         split_trials, split_faults = outcome(whole)
-    assert sorted(set(split_faults)) == sorted(faults)
-    assert faults or split_trials == trials
+    assert sorted(set(split_faults)) == sorted(problems)
+    assert problems or split_trials == trials
 
 
 def assert_alike_when_cut(whole, monkeypatch, size):
-    trials, faults = outcome(whole)
+    trials, problems = outcome(whole)
     with monkeypatch.context() as patch:
         patch.setattr(streams, "HEAD_BYTES", 300)
         patch.setattr(streams, "BLOCK_BYTES", size)
         patch.setattr(reading, "SPLIT_FROM_BYTES", 400)
         split_trials, split_faults = outcome(whole)
-    assert bool(split_faults) == bool(faults), (faults, split_faults)
-    assert faults or split_trials == trials
+    assert bool(split_faults) == bool(problems), (faults, split_faults)
+    assert problems or split_trials == trials
 
 
 TRICKY = [r | {"task_id": f"t{n}", "task_prompt": '"]},\\[{\\'} for n, r in enumerate(ROWS * 4)]

@@ -6,7 +6,7 @@ import re
 import pytest
 import pytrec_eval
 
-from navfit_plugins.route.metrics.metric_names import spelt
+from navfit_plugins.route.metrics.metric_names import parse_metric
 
 _OFFERED = re.compile(
     r"map|Rprec|bpref|recip_rank|ndcg|set_(P|recall|F)|(P|recall|ndcg_cut|map_cut|success)_\d+"
@@ -19,7 +19,9 @@ def values(navfit, qrels, run, measures, level):
     result = navfit("run", qrels, run, "--json", *(f"-m{name}" for name in names.values()))
     rows = {"all": result.suite["summary"], **result.tasks}
     return {
-        (m, topic): rows[topic][spelt(name).name] for m, name in names.items() for topic in rows
+        (m, topic): rows[topic][parse_metric(name).name]
+        for m, name in names.items()
+        for topic in rows
     }
 
 

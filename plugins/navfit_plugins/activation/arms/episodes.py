@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import attrs
 
-from navfit_core.kit import Count, Faults, Id, Notes, Origin, Source, choices, keys_of, structure
+from navfit_core.kit import Count, Id, Notes, Origin, Problems, Source, choices, keys_of, structure
 from navfit_plugins.activation.model import Fixture
 from navfit_plugins.activation.settings import Arms
 from navfit_plugins.inputs import read_records
@@ -48,16 +48,16 @@ def read_episodes(
     path = Path(source.origin.file).absolute().parent / arms.episodes
     notes.inputs.add(path)
     episodes: dict[str, list[Episode]] = {case_id: [] for case_id in fixtures}
-    faults = Faults()
-    with faults.gather():
+    problems = Problems()
+    with problems.gather():
         for row, origin in read_records(path, source):
-            with faults.gather():
+            with problems.gather():
                 episode = _episode(row, origin)
                 if episode.case_id not in episodes:
                     remedy = choices(episode.case_id, episodes)
                     raise origin.error(f"{episode.case_id!r} is not a case; {remedy}", "case_id")
                 episodes[episode.case_id].append(episode)
-    faults.check()
+    problems.check()
     return {case_id: tuple(some) for case_id, some in episodes.items()}
 
 

@@ -42,7 +42,7 @@ class Reading:
         """The pages that were served besides the referents."""
         return sorted(self.served - {self.pages[key] for key in self.case.referents})
 
-    def spelt(self, entry: Recent) -> Recent:
+    def canonical(self, entry: Recent) -> Recent:
         """An entry of the case, as `recent` would have it."""
         return Recent(self.pages[entry.page], entry.why)
 

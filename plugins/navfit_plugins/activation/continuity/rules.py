@@ -27,10 +27,12 @@ def findings_of(reading: Reading) -> Iterator[Finding]:
     if reading.carried_by != case.carried_by:
         found, expected = (each or "nothing" for each in (reading.carried_by, case.carried_by))
         yield Finding("carried_by", f"is carried by {found} (expected {expected})")
-    if (lead := case.recent_lead) and reading.recent[:1] != (reading.spelt(lead),):
+    if (lead := case.recent_lead) and reading.recent[:1] != (reading.canonical(lead),):
         first = reading.recent[0] if reading.recent else "nothing"
         message = f"recent_context leads with {first} (expected {lead})"
         yield Finding("recent_lead", message, missing=[as_lead(lead)])
-    if absent := [str(e) for e in case.recent_includes if reading.spelt(e) not in reading.recent]:
+    if absent := [
+        str(e) for e in case.recent_includes if reading.canonical(e) not in reading.recent
+    ]:
         message = f"recent_context lacks {listed(absent, 3)}"
         yield Finding("recent_includes", message, missing=absent)

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from navfit_core import InputError
-from navfit_core.kit import Faults, Origin, choices, keys_of, listed
+from navfit_core.kit import Origin, Problems, choices, keys_of, listed
 from navfit_plugins.commands.init import guesses as guess
 from navfit_plugins.commands.init import needs
 from navfit_plugins.commands.init.columns import Column, Sample
@@ -28,18 +28,18 @@ class Mapper:
     list_separator: str | None = None
     answers: dict[str, str] = attrs.Factory(dict)
     """What the user said at the terminal, so that the next file need not ask again."""
-    faults: Faults = attrs.Factory(Faults)
+    problems: Problems = attrs.Factory(Problems)
 
     def keys(self, tasks: Sample | None, packets: Sample | None) -> dict[str, Any]:
         """The keys of a [[suite]] for these files, which may be one and the same."""
         tasks, packets = (None if s is None or s.paired else s for s in (tasks, packets))
         fields: Fields = {}
         self._ids(fields, tasks, packets)
-        self.faults.check()
+        self.problems.check()
         held = {name: s for name, s in ((WANTED, tasks), (RETURNED, packets)) if s}
         fields |= needs.other_forms(held, self.given)
         self._lists(fields, tasks, packets)
-        self.faults.check()
+        self.problems.check()
         keys: dict[str, Any] = {}
         if tasks:
             self._grade(fields, tasks, holds_results=tasks is packets)
@@ -113,7 +113,7 @@ class Mapper:
             if name == WANTED and replies[name] and name not in self.given:
                 lists = [column for column in pools[name] if guess.looks_like_ids(column, other)]
                 if not named[name] and (not likely or (apart and len(lists) < 2)):
-                    self.faults.add(_no_gold(sample, replies[name]))
+                    self.problems.add(_no_gold(sample, replies[name]))
                     return
             sure = likely and bool(named[name] or theirs or not apart)
             self._settle(fields, name, sample, found, sure=sure)
@@ -215,7 +215,7 @@ class Mapper:
             )
             if name != "task_id" and (sample := packets if answers else tasks):
                 self._settle({}, name, sample, [])
-        self.faults.check()
+        self.problems.check()
 
     def _settle(
         self,
@@ -228,14 +228,14 @@ class Mapper:
         key = self.given.get(name, fields.get(name))
         if key and not sample.has(key):
             problem = f"--field {name}: no row has {key!r}; {choices(key, sample.columns)}"
-            self.faults.add(Origin(str(sample.path)).error(problem))
+            self.problems.add(Origin(str(sample.path)).error(problem))
             return None
         if key is None and self.answers.get(name) in ("", *sample.columns):
             key = self.answers[name]
         elif key is None and len(candidates) == 1 and sure:
             key = candidates[0].name
         elif key is None:
-            with self.faults.gather():
+            with self.problems.gather():
                 shown = list(candidates or sample.columns.values())[:12]
                 key = self.answers[name] = ask(name, shown, sample)
         if key:

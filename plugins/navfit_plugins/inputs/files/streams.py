@@ -110,7 +110,7 @@ def _ends_lines_with_return(head: bytes) -> bool:
 
 
 def utf8_blocks(path: Path, source: Source) -> Iterator[bytes]:
-    """A file that claims to be UTF-8 passes unchecked; `decoded` finds its faults."""
+    """A file that claims to be UTF-8 passes unchecked; `decoded` finds its problems."""
     stream = blocks(path, source)
     head = next(stream, b"")
     for magic, problem in _UNREAD.items():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import attrs
 
-from navfit_core.kit import Faults, Notes, Origin, Source, counted, shown_value
+from navfit_core.kit import Notes, Origin, Problems, Source, counted, shown_value
 from navfit_plugins.inputs.files.chunks import Chunk, chunks
 from navfit_plugins.inputs.formats.csvtext import cell_rows, sheet_lines, whole_rows
 from navfit_plugins.inputs.formats.header import column_names, find_header, known_names
@@ -54,7 +54,7 @@ def under_header(
 ) -> Iterator[tuple[Cells, Origin]]:
     """`rows` are cells, with their line and height. A row that ends at `cut_line` may be cut."""
     delimiter, titles, names = header.delimiter, header.titles, [*header.names.values()]
-    width, problems = max(header.names, default=-1) + 1, Faults()
+    width, problems = max(header.names, default=-1) + 1, Problems()
     with problems.gather():
         for raw, line, height in rows:
             cells, origin = list(map(str.strip, raw)), Origin(sheet.file, line, None, sheet.unit)

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 import msgspec
 import numpy as np
 
-from navfit_core.kit import Faults, Origin, Source, keys_of
+from navfit_core.kit import Origin, Problems, Source, keys_of
 from navfit_plugins.inputs.files.limits import check_depth, depth_of, too_deep
 from navfit_plugins.inputs.files.streams import decoded
 from navfit_plugins.inputs.formats.jsonplaces import Locator
@@ -113,7 +113,7 @@ def _typed_decoder(*sides: type) -> tuple[list[bytes], Callable[[bytes], Any]]:
 def _one_by_one(
     texts: Sequence[bytes], origins: Sequence[Origin], source: Source
 ) -> Iterator[Record]:
-    problems = Faults()
+    problems = Problems()
     for text, origin in zip(texts, origins, strict=True):
         if not text.strip():
             continue

@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 import attrs
 
 from navfit_core import InputError
-from navfit_core.kit import Faults, Notes, Origin, Source
+from navfit_core.kit import Notes, Origin, Problems, Source
 from navfit_plugins.inputs.files.chunks import Chunk, read_spans
 from navfit_plugins.inputs.formats.jsontext import Record, json_rows
 
@@ -109,7 +109,7 @@ def origins(file: str, first: int, count: int, unit: str = "line") -> list[Origi
 
 def in_pieces(records: Iterable[Record], count: int = 0) -> Iterator[Gathered]:
     """`count` is how many there are, if that is known. Those before a problem still come."""
-    records, problems = iter(records), Faults()
+    records, problems = iter(records), Problems()
     while True:
         taken: list[Record] = []
         with problems.gather():
@@ -123,7 +123,7 @@ def in_pieces(records: Iterable[Record], count: int = 0) -> Iterator[Gathered]:
 
 def in_turn(groups: Iterable[Iterable[T]]) -> Iterator[T]:
     """Reads on past a bad group, so that the first twenty problems are shown together."""
-    problems = Faults()
+    problems = Problems()
     with problems.gather():
         for items in groups:
             try:

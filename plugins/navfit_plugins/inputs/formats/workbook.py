@@ -148,7 +148,7 @@ def _rounded(values: Sequence[Sequence[Any]], names: dict[int, str], at: Origin)
     for column, name in names.items():
         for line, row in enumerate(values, 1):
             if type(row[column]) is float and abs(row[column]) >= _EXACT_BELOW:
-                yield at._replace(line=line).fault(
+                yield at._replace(line=line).problem(
                     "has more than the fifteen digits that a spreadsheet keeps of a number; "
                     "if these are ids, save them as text",
                     name,

@@ -73,12 +73,12 @@ def as_data(text: str) -> Any:
     except ValueError:
         pass
     try:
-        return _spelt(text) if _OPENS_DATA.match(text) else text
+        return _parsed_data(text) if _OPENS_DATA.match(text) else text
     except _DuplicateKey as error:
         raise ValueError(f"duplicate key {shown_value(error.args[0])}; keep one") from None
 
 
-def _spelt(text: str) -> Any:
+def _parsed_data(text: str) -> Any:
     try:
         return _decode(text)
     except (ValueError, RecursionError):

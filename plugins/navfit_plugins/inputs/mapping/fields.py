@@ -292,4 +292,6 @@ def _refuse_unknown(source: Source, names: list[str]) -> None:
     remedy = "; write meta.NAME for a field of your own"
     if unknown := [n for n in source.fields if n not in known and not n.startswith("meta.")]:
         messages = {name: f"unknown field; {choices(name, known)}{remedy}" for name in unknown}
-        raise InputError(*(source.origin.fault(text, "fields", n) for n, text in messages.items()))
+        raise InputError(
+            *(source.origin.problem(text, "fields", n) for n, text in messages.items())
+        )

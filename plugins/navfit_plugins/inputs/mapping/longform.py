@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from navfit_core import InputError
-from navfit_core.kit import Faults, Id, Origin, columns_of, counted, reader_for
+from navfit_core.kit import Id, Origin, Problems, columns_of, counted, reader_for
 from navfit_plugins.inputs.mapping.fields import Data
 from navfit_plugins.inputs.mapping.flat import Flat, Flats
 from navfit_plugins.inputs.mapping.ranking import (
@@ -35,7 +35,7 @@ def may_be_long(first: Flat, tabular: bool, reader: RowReader) -> bool:
 def merged(flats: Iterable[Flat], reader: RowReader) -> Iterator[Flat]:
     """One row for each task of a file, in the order of their first rows."""
     groups: dict[object, list[Flat]] = {}
-    lists, problems = set(reader.fields.lists), Faults()
+    lists, problems = set(reader.fields.lists), Problems()
     with problems.gather():
         for flat in flats:
             if not {list, dict}.isdisjoint(map(type, flat.data.values())):

@@ -35,7 +35,7 @@ def _init_command(reader: RowReader) -> str:
 
 
 def _refuse_strange_names(paths: Sequence[Input], reader: RowReader) -> None:
-    """An unknown key in both of the first rows is a column, and would be a fault in every row."""
+    """An unknown key in both of the first rows is a column, and would be a problem in every row."""
     fields, rows = reader.fields, []
     with suppress(InputError):
         rows = list(islice(_rows(paths, reader), 2))
@@ -54,9 +54,9 @@ def _refuse_strange_names(paths: Sequence[Input], reader: RowReader) -> None:
     if not unknown or any(side.takes_any_key for side in fields.sides):
         return
     known = fields.native | {"task_id"}
-    problems = [origin.fault(f"unknown key; {choices(key, known)}", key) for key in unknown[:1]]
+    problems = [origin.problem(f"unknown key; {choices(key, known)}", key) for key in unknown[:1]]
     if len(unknown) > 1:
-        problems = [origin.fault(f"unknown keys: {listed([repr(key) for key in unknown], 12)}")]
+        problems = [origin.problem(f"unknown keys: {listed([repr(key) for key in unknown], 12)}")]
     if isinstance(paths[0], Rows):
         raise InputError(*problems, "if the rows have names of their own, map them with `fields`")
     if len(row) == 3 and ".tsv" in paths[0].suffixes and fields.holds != "packets":
@@ -109,7 +109,7 @@ def _refuse_unmatched(paths: Sequence[Input], reader: RowReader) -> None:
     if messages := {name: key for name, key in unseen.items() if name in absent}:
         raise InputError(
             *(
-                source.origin.fault(
+                source.origin.problem(
                     f"no row of {file} has {key!r}; {choices(key, keys)}", "fields", n
                 )
                 for n, key in messages.items()

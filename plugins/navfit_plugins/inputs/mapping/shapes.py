@@ -66,7 +66,7 @@ def shaped(
             continue
         undecided = shape == "number" and types == {str} and layout.decimal is None
         if undecided and (found := against_the_rest(column, delimiter or ",")):
-            problems.append(origins[found[0]].fault(found[1], name))
+            problems.append(origins[found[0]].problem(found[1], name))
         read = _text_reader(shape, layout, delimiter)
         try:
             if types == {str}:
@@ -79,7 +79,7 @@ def shaped(
                     if type(value) is str:
                         read(value)
                 except ValueError as error:
-                    problems.append(origin.fault(str(error), name))
+                    problems.append(origin.problem(str(error), name))
     if problems:
         raise InputError(*problems)
 

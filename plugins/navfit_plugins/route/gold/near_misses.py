@@ -5,7 +5,7 @@ from itertools import islice
 
 from navfit_plugins.route.gold.paths import locate
 
-MENDABLE = "near_miss_count"
+NEAR_MISS_COUNT = "near_miss_count"
 AS_SPANS = "map them to expected_spans and selected_spans"
 _MOST_TRIED = 200
 
@@ -20,7 +20,7 @@ def as_passages(missing: str, selected: Iterable[str]) -> str | None:
     return None
 
 
-def mend(missing: str, selected: Iterable[str]) -> str | None:
+def near_miss(missing: str, selected: Iterable[str]) -> str | None:
     """What would make one of the selected ids find the missing one, in words."""
     wanted, folded = locate(missing), locate(missing.casefold())
     name = folded.path.rstrip("*/").rpartition("/")[2]

@@ -13,7 +13,7 @@ import attrs
 import numpy as np
 
 from navfit_core import Batch
-from navfit_core.kit import Faults
+from navfit_core.kit import Problems
 from navfit_plugins.route.gold.overlaps import Squeezed, overlaps
 from navfit_plugins.route.gold.prepare import problem
 from navfit_plugins.route.gold.spans import Span
@@ -56,7 +56,7 @@ def lay_out(batch: Batch, wanted: Lists, returned: Lists, corpus: "Corpus | None
         if None not in starts[0] and None not in starts[1]:
             return _of_offsets(passages, chunks, starts, need_tasks, chunk_tasks)
     layout = _Builder(batch, corpus, _located(corpus, chain(passages, chunks)))
-    problems = Faults()
+    problems = Problems()
     for task, (own, given) in enumerate(zip(wanted, returned, strict=True)):
         with problems.gather():
             layout.add(task, own, given)

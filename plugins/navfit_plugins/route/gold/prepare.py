@@ -12,7 +12,7 @@ from unicodedata import normalize
 import attrs
 
 from navfit_core import Batch, InputError, Trial
-from navfit_core.kit import Faults, Origin
+from navfit_core.kit import Origin, Problems
 from navfit_plugins.route.gold.paths import folders, locate
 from navfit_plugins.route.gold.spans import Span
 from navfit_plugins.route.kernels.matching import Ranking
@@ -53,7 +53,7 @@ def prepare(batch: Batch) -> dict[int, RoutePacket]:
     settings, whole = settings_of(batch), {}
     cuts = settings.top_k is not None or settings.min_score is not None
     every = cuts or settings.no_answer is not None
-    problems = Faults()
+    problems = Problems()
     for index, trial in enumerate(batch.trials):
         task, packet = trial.task, trial.packet
         if not (

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import attrs
 
 from navfit_core import Batch
-from navfit_core.kit import Faults, shown_path
+from navfit_core.kit import Problems, shown_path
 from navfit_plugins.route.labels.sheet import Entry, Sheet, read_sheet
 from navfit_plugins.route.labels.told import GRADES_BY, POOL
 from navfit_plugins.route.model import Graded, RouteTask
@@ -29,7 +29,7 @@ def sheet_of(batch: Batch) -> Sheet:
 
 def add_labels(batch: Batch) -> None:
     """Changes the trials in place."""
-    sheet, problems = sheet_of(batch), Faults()
+    sheet, problems = sheet_of(batch), Problems()
     used: set[Entry] = set()
     for trial in batch.trials:
         entries = sheet.by_task.get(trial.task.task_id, {})

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 import attrs
 
-from navfit_core.kit import Faults, Origin, Source
+from navfit_core.kit import Origin, Problems, Source
 from navfit_plugins.inputs import read_records
 
 COLUMNS = ("task_id", "task_prompt", "id", "text", "grade", "labelled_by")
@@ -83,7 +83,7 @@ def _id_in(cell: str) -> str:
 def read_sheet(path: Path, source: Source) -> Sheet:
     entries: list[Entry] = []
     by_task: dict[str, dict[str, Entry]] = {}
-    problems = Faults()
+    problems = Problems()
     # The suite's `encoding` is that of its own files, and a spreadsheet saves as it likes.
     for row, origin in read_records(path, attrs.evolve(source, encoding=None)):
         cells = _cells(row, origin)

@@ -8,7 +8,7 @@ import attrs
 from navfit_core import InputError, SuiteReport
 from navfit_core.kit import Labelling, Row, Stake, Unknowns, counted, listed, shown_number
 from navfit_plugins.route.kernels.ranked import Formula
-from navfit_plugins.route.metrics.metric_names import Metric, spelt
+from navfit_plugins.route.metrics.metric_names import Metric, parse_metric
 
 HAS_ZEROS, POOL, GRADES_BY = "grades_irrelevant_ids", "pool", "grades_by"
 """Keys of a suite's `details`."""
@@ -36,7 +36,7 @@ def _stake(figure: str) -> Stake | None:
     if figure in _OF_THE_PACKET:
         return Stake()
     try:
-        metric = spelt(figure)
+        metric = parse_metric(figure)
     except InputError:  # a plugin's figure that only looks like one of these
         return None
     return stake_of(metric) if metric and metric.name == figure else None

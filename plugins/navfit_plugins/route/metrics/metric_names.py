@@ -76,7 +76,7 @@ class Metric:
         return self.kind.name + written + (f"@{self.cutoff}" if self.cutoff else "")
 
 
-def spelt(name: str) -> Metric | None:
+def parse_metric(name: str) -> Metric | None:
     """The metric that a name spells, or None where it is some other scorer's."""
     parts = _NAME.fullmatch("".join(name.lower().split()))
     if not parts:

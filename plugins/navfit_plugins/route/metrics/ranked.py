@@ -19,7 +19,7 @@ from navfit_plugins.route.kernels.matching import Ranking
 from navfit_plugins.route.kernels.ranked import Hits, evaluate, tie_extremes
 from navfit_plugins.route.labels.scoring import ceilings, labelled_only
 from navfit_plugins.route.labels.told import stake_of
-from navfit_plugins.route.metrics.metric_names import KINDS, Metric, spelt
+from navfit_plugins.route.metrics.metric_names import KINDS, Metric, parse_metric
 from navfit_plugins.route.metrics.spans import BY_CHUNKER, need_ranks, of_needs
 from navfit_plugins.route.model import Judgements, RoutePacket
 
@@ -197,7 +197,7 @@ def _scorer(metric: Metric) -> Scorer:
 
 
 def _parse(name: str) -> Scorer | None:
-    metric = spelt(name)
+    metric = parse_metric(name)
     return _scorer(metric) if metric else None
 
 

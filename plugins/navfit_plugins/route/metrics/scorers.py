@@ -11,7 +11,7 @@ import numpy as np
 from navfit_core import Batch, Finding, Scorer, Trial
 from navfit_core.kit import Figure, Follows
 from navfit_plugins.route.floor import note_gold
-from navfit_plugins.route.gold.near_misses import AS_SPANS, MENDABLE, as_passages, mend
+from navfit_plugins.route.gold.near_misses import AS_SPANS, NEAR_MISS_COUNT, as_passages, near_miss
 from navfit_plugins.route.gold.needs import Needs, TaskNeeds, needs
 from navfit_plugins.route.gold.passages import Passages
 from navfit_plugins.route.gold.plain import PlainRanks, plain_ranks
@@ -46,7 +46,7 @@ def recall(batch: Batch) -> dict[str, Any]:
         if count:
             missing[task], start = tuple(sorted(names[start : start + count])), start + count
     if names:
-        _count_mendable(batch, missing)
+        _count_near_misses(batch, missing)
     if found.spans:
         _add_passages(found.spans, counts, missed_counts, missing)
     shares = [(n - m) / n if n else None for n, m in zip(counts, missed_counts, strict=True)]
@@ -78,7 +78,7 @@ def _plain_recall(batch: Batch, listed: PlainRanks) -> dict[str, Any]:
             missing[index] = tuple(sorted(compress(expected, map(not_, ranks))))
             shares[index] = (len(ranks) - len(missing[index])) / len(ranks)
     if any(missing):
-        _count_mendable(batch, missing)
+        _count_near_misses(batch, missing)
     return {
         "recall_at_packet": shares,
         "missing_expected_artifacts": missing,
@@ -143,7 +143,7 @@ def _measured(column: list[Any], found: Needs) -> list[Any]:
     return column
 
 
-def _count_mendable(batch: Batch, missing: list[tuple[str, ...]]) -> None:
+def _count_near_misses(batch: Batch, missing: list[tuple[str, ...]]) -> None:
     """Counts the tasks whose first missing id was selected under another spelling."""
     if isinstance(batch.trials[0].task.expected_artifacts, Judgements):
         return
@@ -155,9 +155,9 @@ def _count_mendable(batch: Batch, missing: list[tuple[str, ...]]) -> None:
         name = _before_marks(missing[index][0].replace("\\", "/").rpartition("/")[2].lower())[0]
         # Few tasks have the file's name anywhere in their selected ids; only those are looked into.
         if packet and (not name.isascii() or name in "".join(packet.returned).lower()):
-            count += bool(mend(missing[index][0], packet.returned))
+            count += bool(near_miss(missing[index][0], packet.returned))
     if count:
-        batch.notes.count(MENDABLE, count)
+        batch.notes.count(NEAR_MISS_COUNT, count)
 
 
 def scent_coverage(batch: Batch) -> dict[str, Any]:

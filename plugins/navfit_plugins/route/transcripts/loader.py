@@ -8,7 +8,7 @@ from pathlib import Path
 import attrs
 
 from navfit_core import Batch, Trial
-from navfit_core.kit import Faults, Notes, Origin, Source, shown_path
+from navfit_core.kit import Notes, Origin, Problems, Source, shown_path
 from navfit_plugins.inputs import Layout, join, read_tasks
 from navfit_plugins.route.gold.matching import finders
 from navfit_plugins.route.gold.prepare import resolved
@@ -52,19 +52,19 @@ def load(source: Source, options: Options) -> Iterator[Batch]:
         raise source.origin.error(
             "a log does not say what was expected; give `tasks`, and the logs as `packets`"
         )
-    notes, faults, caveats = Notes(), Faults(), Caveats()
+    notes, problems, caveats = Notes(), Problems(), Caveats()
     tasks = list(read_tasks(source, options.layout, notes))
     by_id = {task.task_id: resolved(Trial(task, None, at), source.settings) for task, at in tasks}
     named: set[Path] = set()
     notes.details["transcripts"] = {"selected": options.selected}
     packets: list[tuple[str, RoutePacket, Origin]] = []
     for path in source.packets:
-        with faults.gather():
+        with problems.gather():
             log = read_log(path, source, named)
             for task_id, transcript in _transcripts(log, by_id, source, options, caveats):
                 origin = transcript.run.origin or Origin(str(path))
                 packets.append((task_id, transcript.packet(), origin))
-    faults.check()
+    problems.check()
     # A sub-agent's file that the glob also caught is already part of its parent's run.
     packets = [each for each in packets if Path(each[2].file).resolve() not in named]
     notes.inputs.update(named)

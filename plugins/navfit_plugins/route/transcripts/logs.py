@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from navfit_core import InputError
-from navfit_core.kit import Faults, Origin, Source
+from navfit_core.kit import Origin, Problems, Source
 from navfit_plugins.inputs import byte_lines, json_line, read_document
 from navfit_plugins.route.transcripts.agents import FORMATS
 from navfit_plugins.route.transcripts.model import Format, JsonObject, Log
@@ -29,7 +29,7 @@ def read_log(path: Path, source: Source, named: set[Path]) -> Log:
         document, origin = read_document(path, source)
         records = [(row, origin) for row in _items(document)]
     else:
-        faults, lines = Faults(), _lines(path, source, None)
+        problems, lines = Problems(), _lines(path, source, None)
         for line, origin in lines:
             try:
                 records.append((json_line(line, origin, source), origin))
@@ -37,8 +37,8 @@ def read_log(path: Path, source: Source, named: set[Path]) -> Log:
                 if origin is lines[-1][1] and _is_half(line):
                     cut = origin
                 else:
-                    faults.add(error)
-        faults.check()
+                    problems.add(error)
+        problems.check()
     records = [(row, origin) for row, origin in records if isinstance(row, dict)]
     beside = partial(_read_beside, path, source, named)
     return Log(path, [row for row, _ in records], [origin for _, origin in records], beside, cut)

@@ -74,7 +74,8 @@ def parts_of(commands: Sequence[Command], vocabulary: Vocabulary, open_file: str
         if lost_from is not None and part.kind == "open":
             parts[index] = attrs.evolve(part, kind=None)
         shared = shared_blocks(commands[index - 1], part.command) if index else 0
-        piped = [*part.command.blocks[shared:], part.command][0].after == "|"
+        blocks = part.command.blocks[shared:]
+        piped = (blocks[0].after if blocks else part.command.after) == "|"
         if lost_from is not None and (shared < lost_from or (shared == lost_from and not piped)):
             lost_from = None
         if lost_from is None and piped and _shows_no_text(part):

@@ -16,7 +16,7 @@ from navfit_plugins.route.kernels.matching import Packed, Ranking
 from navfit_plugins.route.model import RoutePacket, RouteTask
 from navfit_plugins.route.trec.index import Index, index_of
 from navfit_plugins.route.trec.kinds import BINARY, customary_fields, is_nested, side_of, text_kind
-from navfit_plugins.route.trec.prefetch import map_ahead
+from navfit_plugins.route.trec.prefetch import prefetched
 from navfit_plugins.route.trec.qrels import Qrels
 from navfit_plugins.route.trec.runs import Run, read_json_run, read_text_run
 
@@ -80,7 +80,7 @@ def answered(
         if source.in_memory:  # such rankings are short, and a thread costs more than it saves
             yield from map(partial(_batch, runs, drop_own_id), groups)
         else:
-            yield from map_ahead(partial(_matched_batch, runs, source, drop_own_id), groups)
+            yield from prefetched(partial(_matched_batch, runs, source, drop_own_id), groups)
     yield Batch([], notes=qrels.notes)
 
 

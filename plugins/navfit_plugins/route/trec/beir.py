@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 
-from navfit_core.kit import Faults, Id, Origin, Source, Text, choices, structure
+from navfit_core.kit import Id, Origin, Problems, Source, Text, choices, structure
 from navfit_plugins.inputs import read_records
 from navfit_plugins.route.trec.qrels import Judgement, Qrels, cleaned, read_qrels
 
@@ -31,16 +31,16 @@ def read_beir(source: Source, split: str | None) -> Qrels:
     texts = [folder / name for folder in folders for name in ("queries.jsonl", "queries.jsonl.gz")]
     texts = [path for path in texts if path.exists()]
     qrels.notes.inputs.update([*files, *texts])
-    faults = Faults()
+    problems = Problems()
     for path in texts:
         for row, origin in read_records(path, source):
-            with faults.gather():
+            with problems.gather():
                 query = structure(row, _Query, origin)
                 if query.id in qrels.tasks:
                     task, judged_at = qrels.tasks[query.id]
                     task = attrs.evolve(task, task_prompt=query.text, meta=query.metadata)
                     qrels.tasks[query.id] = task, judged_at
-    faults.check()
+    problems.check()
     if source.live and (
         mute := [q for q, (task, _) in qrels.tasks.items() if not task.task_prompt]
     ):
@@ -61,7 +61,7 @@ def _split_of(folder: Path, split: str | None, source: Source) -> Path:
     return splits[name]
 
 
-def _rows(path: Path, source: Source, faults: Faults) -> Iterator[Judgement]:
+def _rows(path: Path, source: Source, problems: Problems) -> Iterator[Judgement]:
     # As mapped fields, the columns are found under any title, order or letter case.
     mapped = attrs.evolve(source, fields={f"meta.{name}": name for name in _COLUMNS})
     for row, origin in read_records(path, mapped):
@@ -71,6 +71,6 @@ def _rows(path: Path, source: Source, faults: Faults) -> Iterator[Judgement]:
         if all(cells):
             yield query, document, grade, origin.line
         else:
-            faults.add(
+            problems.add(
                 origin.error("is empty; fill it, or drop the row", _COLUMNS[cells.index("")])
             )

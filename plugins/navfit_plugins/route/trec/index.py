@@ -16,7 +16,7 @@ from navfit_plugins.inputs import is_plain
 from navfit_plugins.route.kernels.runs import TREC, Scanned, query_changes
 from navfit_plugins.route.kernels.texts import WIDEST
 from navfit_plugins.route.trec.kinds import text_kind
-from navfit_plugins.route.trec.prefetch import map_ahead
+from navfit_plugins.route.trec.prefetch import prefetched
 from navfit_plugins.route.trec.runs import Run, run_of, scanned
 
 INDEX_FROM_BYTES = 8 << 20
@@ -71,7 +71,7 @@ def index_of(path: Path, source: Source) -> Index | None:
         return None
     starts: list[tuple[bytes, int, int]] = []
     lines = 1
-    for chunk in map_ahead(partial(_chunk, path, size), range(0, size, CHUNK_BYTES)):
+    for chunk in prefetched(partial(_chunk, path, size), range(0, size, CHUNK_BYTES)):
         if chunk is None:
             return None
         starts += [(query, offset, lines + line) for query, offset, line in chunk[0]]

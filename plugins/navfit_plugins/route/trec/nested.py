@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navfit_core import InputError
-from navfit_core.kit import Faults, Id, Origin, Rows, Source, structure
+from navfit_core.kit import Id, Origin, Problems, Rows, Source, structure
 from navfit_plugins.inputs import plain, read_document, read_text
 from navfit_plugins.route.kernels.matching import Packed
 from navfit_plugins.route.kernels.texts import offsets_of
@@ -42,7 +42,7 @@ def read_nested(
 
 def _from_memory(rows: Rows, keep: Callable[[dict[str, float]], T]) -> dict[str, T]:
     assert isinstance(rows.items, Mapping)
-    queries, faults, whole = {}, Faults(), Origin(rows.name)
+    queries, problems, whole = {}, Problems(), Origin(rows.name)
     for key, numbers in rows.items.items():
         try:
             query = key if _is_sound_id(key) else structure(plain(key), Id, whole)
@@ -50,10 +50,10 @@ def _from_memory(rows: Rows, keep: Callable[[dict[str, float]], T]) -> dict[str,
                 raise whole.error("is there twice, as text and as a number; keep one", query)
             queries[query] = keep(numbers if _is_sound(numbers) else _read(numbers, whole, query))
         except InputError as error:
-            faults.add(error)
+            problems.add(error)
         except RecursionError:
-            faults.add(whole.error("is nested too deeply, or holds itself", str(key)))
-    faults.check()
+            problems.add(whole.error("is nested too deeply, or holds itself", str(key)))
+    problems.check()
     return queries
 
 
@@ -110,7 +110,7 @@ def _read(numbers: Any, origin: Origin, query: str) -> dict[str, float]:
 
 
 def _quickly(data: bytes, keep: Callable[[dict[str, float]], T]) -> dict[str, T] | None:
-    """A query at a time. None leaves the file to the general reader, which words its faults."""
+    """A query at a time. None leaves the file to the general reader, which words its problems."""
     queries, keys, nowhere = {}, 0, Origin("")
     try:
         for query, text in _decode_queries(data).items():

@@ -11,7 +11,7 @@ R = TypeVar("R")
 _THREADS = 2
 
 
-def map_ahead(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def prefetched(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`map`, a few items ahead. The first is done here, so a small file starts no thread."""
     rest = iter(items)
     yield from map(function, islice(rest, 1))

@@ -10,7 +10,7 @@ from unicodedata import normalize
 import attrs
 
 from navfit_core import InputError
-from navfit_core.kit import Faults, Notes, Origin, Rows, Source, counted, structure
+from navfit_core.kit import Notes, Origin, Problems, Rows, Source, counted, structure
 from navfit_plugins.inputs import Layout, decoded, line_blocks, peek, read_tasks
 from navfit_plugins.route.model import Graded, Judgements, RouteTask
 from navfit_plugins.route.trec.kinds import BINARY, customary_fields, is_nested, text_kind
@@ -35,7 +35,7 @@ def cleaned(text: str) -> str:
     return text if text.isascii() else normalize("NFC", text.replace("\ufeff", ""))
 
 
-def _trec_lines(path: Path, source: Source, faults: Faults) -> Iterator[Judgement]:
+def _trec_lines(path: Path, source: Source, problems: Problems) -> Iterator[Judgement]:
     for block, first in line_blocks(path, source):
         text = cleaned(decoded(block, first))
         lines = map(str.split if text.isascii() else fields_of, text.split("\n"))
@@ -49,10 +49,10 @@ def _trec_lines(path: Path, source: Source, faults: Faults) -> Iterator[Judgemen
                 problem = f"has {counted(len(fields), 'field')}; {layout}"
                 if len(fields) == 3 and number == 1:
                     problem += "; BEIR's three columns need the header query-id, corpus-id, score"
-                faults.add(first._replace(line=number).error(problem))
+                problems.add(first._replace(line=number).error(problem))
 
 
-def _nested_entries(path: Path | Rows, source: Source, _: Faults) -> Iterator[Judgement]:
+def _nested_entries(path: Path | Rows, source: Source, _: Problems) -> Iterator[Judgement]:
     written = cache(lambda grade: str(float(grade)).removesuffix(".0"))
     for query, grades in read_nested(path, source, lambda grades: grades).items():
         for document, grade in grades.items():
@@ -85,13 +85,13 @@ def _names_tasks(path: Path, head: str) -> bool:
 
 def _from_rows(source: Source, layout: Layout, *, may_have_prefixes: bool) -> Qrels:
     tasks: dict[str, tuple[RouteTask, Origin]] = {}
-    faults, notes = Faults(), Notes()
+    problems, notes = Problems(), Notes()
     for task, origin in read_tasks(source, layout, notes):
         if task.task_id in tasks:
             problem = f"{task.task_id!r} is also the id of the task at {tasks[task.task_id][1]}"
-            faults.add(origin.error(f"{problem}; rename one", "task_id"))
+            problems.add(origin.error(f"{problem}; rename one", "task_id"))
         tasks[task.task_id] = task, origin
-    faults.check()
+    problems.check()
     if not tasks:
         raise Origin(str(source.task_inputs[0])).error(
             "has no judgement, so there is nothing to score"
@@ -111,15 +111,15 @@ def _judged(task: RouteTask) -> RouteTask:
 def read_qrels(
     paths: Sequence[Held],
     source: Source,
-    read: Callable[[Held, Source, Faults], Iterator[Judgement]],
+    read: Callable[[Held, Source, Problems], Iterator[Judgement]],
 ) -> Qrels:
     queries: dict[str, tuple[dict[str, float], Origin]] = {}
     values: dict[str, float] = {}
-    faults, notes = Faults(), Notes()
+    problems, notes = Problems(), Notes()
     for path in paths:
         at = partial(Origin, str(path))
         whole = at(None)
-        for query, document, written, line in read(path, source, faults):
+        for query, document, written, line in read(path, source, problems):
             try:
                 if (grade := values.get(written)) is None:
                     grade = values[written] = structure(written, float, at(line), "grade")
@@ -129,8 +129,8 @@ def read_qrels(
                     problem = f"query {query!r} has already graded {document!r} as {earlier}"
                     raise at(line).error(f"{problem}; keep one", "grade")
             except InputError as error:
-                faults.add(error)
-    faults.check()
+                problems.add(error)
+    problems.check()
     if not queries:
         raise Origin(str(paths[0])).error("has no judgement, so there is nothing to score")
     if fractions := [written for written, grade in values.items() if grade % 1]:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navfit_core import InputError
-from navfit_core.kit import Faults, Origin, Rows, Source, counted, shown_value
+from navfit_core.kit import Origin, Problems, Rows, Source, counted, shown_value
 from navfit_plugins.inputs import decoded, line_blocks
 from navfit_plugins.route.kernels.decimals import LONGEST
 from navfit_plugins.route.kernels.matching import Offsets, Packed, Ranking
@@ -30,7 +30,7 @@ from navfit_plugins.route.kernels.runs import (
 from navfit_plugins.route.kernels.texts import offsets_of
 from navfit_plugins.route.trec.kinds import text_kind
 from navfit_plugins.route.trec.nested import packed_run, read_nested
-from navfit_plugins.route.trec.prefetch import map_ahead
+from navfit_plugins.route.trec.prefetch import prefetched
 from navfit_plugins.route.trec.qrels import cleaned, fields_of
 
 _SHORT_LINE = 24
@@ -141,7 +141,7 @@ def _unlike_ranks(run: Run) -> str | None:
 
 
 def _read_lines(path: Path, source: Source, columns: Columns) -> Run:
-    blocks = map_ahead(lambda each: scanned(*each, columns), line_blocks(path, source))
+    blocks = prefetched(lambda each: scanned(*each, columns), line_blocks(path, source))
     return run_of(blocks, Origin(str(path)), path.stat().st_size)
 
 
@@ -154,10 +154,10 @@ def run_of(blocks: Iterable[Scanned | InputError], origin: Origin, size: int) ->
     )
     offsets.extend(np.zeros(1, np.int64))
     numbers: dict[bytes, int] = defaultdict(count().__next__)
-    faults, overfull = Faults(), 0
+    problems, overfull = Problems(), 0
     for block in blocks:
         if isinstance(block, InputError):
-            faults.add(block)
+            problems.add(block)
             continue
         codes.extend(np.fromiter(map(numbers.__getitem__, block.queries), np.int32))
         starts.extend(block.starts, scores.size)
@@ -166,7 +166,7 @@ def run_of(blocks: Iterable[Scanned | InputError], origin: Origin, size: int) ->
         ranks.extend(block.lines.ranks)
         scores.extend(block.lines.scores)
         overfull += block.overfull
-    faults.check()
+    problems.check()
     starts.extend(np.array([scores.size]))
     bounds = np.concatenate([[0], np.cumsum(np.bincount(codes.values))])
     return Run(
@@ -211,24 +211,24 @@ def _number(text: bytes) -> float:
 
 def _faults_in(block: bytes, first: Origin, columns: Columns) -> InputError:
     """Words what the scanner only detects."""
-    faults = []
+    problems = []
     for number, line in enumerate(block.decode().split("\n"), first.line or 1):
         fields, origin = fields_of(line), first._replace(line=number)
         if not fields or fields[0].startswith("#"):
             continue
         if len(fields) < len(columns.names):
             layout = f"a run line has {len(columns.names)}: {', '.join(columns.names)}"
-            faults.append(origin.fault(f"has {counted(len(fields), 'field')}; {layout}"))
+            problems.append(origin.problem(f"has {counted(len(fields), 'field')}; {layout}"))
         elif not _is_rank(fields[columns.rank]):
             remedy = "; an id may not hold a space" if len(fields) > len(columns.names) else ""
             problem = f"expected a rank, found {shown_value(fields[columns.rank])}{remedy}"
-            faults.append(origin.fault(problem, "rank"))
+            problems.append(origin.problem(problem, "rank"))
         elif columns.score and not math.isfinite(
             _number((score := fields[columns.score]).encode())
         ):
             remedy = "; write a decimal point, and no comma" if "," in score else ""
             problem = f"expected a finite number, found {shown_value(score)}{remedy}"
-            faults.append(origin.fault(problem, "score"))
-        if len(faults) == 20:
+            problems.append(origin.problem(problem, "score"))
+        if len(problems) == 20:
             break
-    return InputError(*faults)
+    return InputError(*problems)

@@ -40,7 +40,7 @@ class Outcome:
 
 
 @attrs.define
-class Lane:
+class Instance:
     name: str
     router: LiveRouter
     traffic: Traffic
