@@ -38,7 +38,7 @@ def built_in(kind):
     for plugin in Registry().plugins:
         if plugin.provider[0] == "navfit":
             yield from ((plugin.family or "any", record) for record in plugin.records(kind))
-            assert plugin.fault is None
+            assert plugin.load_error is None
 
 
 def _config():

@@ -158,8 +158,8 @@ def test_json_lines_read_alike_wherever_they_are_cut(
         trials, problems = outcome(whole)
         patch.setattr(streams, "HEAD_BYTES", 300)
         patch.setattr(streams, "BLOCK_BYTES", size)
-        split_trials, split_faults = outcome(whole)
-    assert sorted(set(split_faults)) == sorted(problems)
+        split_trials, split_problems = outcome(whole)
+    assert sorted(set(split_problems)) == sorted(problems)
     assert problems or split_trials == trials
 
 
@@ -169,8 +169,8 @@ def assert_alike_when_cut(whole, monkeypatch, size):
         patch.setattr(streams, "HEAD_BYTES", 300)
         patch.setattr(streams, "BLOCK_BYTES", size)
         patch.setattr(reading, "SPLIT_FROM_BYTES", 400)
-        split_trials, split_faults = outcome(whole)
-    assert bool(split_faults) == bool(problems), (faults, split_faults)
+        split_trials, split_problems = outcome(whole)
+    assert bool(split_problems) == bool(problems), (problems, split_problems)
     assert problems or split_trials == trials
 
 
