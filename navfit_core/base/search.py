@@ -1,6 +1,6 @@
 """Looks for many byte strings in one pass."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ class Needles:
 
     def __init__(self, needles: Iterable[bytes]) -> None:
         self._by_pair: dict[bytes, list[bytes]] = {}
-        self._by_word: dict[int, list[bytes]] = {}
+        self._by_word: dict[int, list[tuple[bytes, int]]] = {}
         self._all = set(needles)
         for needle in self._all:
             if len(needle) < _SHORTEST:
@@ -26,34 +26,38 @@ class Needles:
                 continue
             for start in range(_WORD):
                 word = int.from_bytes(needle[start : start + _WORD], "little")
-                self._by_word.setdefault(word, []).append(needle)
+                self._by_word.setdefault(word, []).append((needle, start))
         self._slots = np.zeros(1 << _BITS, bool)
         self._slots[_slots_of(np.array(list(self._by_word), np.uint32))] = True
 
     def any_in(self, data: bytes) -> bool:
         if len(data) < _FEW_BYTES:
             return any(map(data.__contains__, self._all))
+        return any(_stands_at(data, needle, starts) for needle, starts in self._candidates(data))
+
+    def _candidates(self, data: bytes) -> Iterator[tuple[bytes, NDArray[np.intp]]]:
+        """Needles, each with places where it may start."""
         words = np.frombuffer(data, "<u4", len(data) // _WORD)
-        seen = set(words[self._slots.take(_slots_of(words))].tolist())
-        likely = {needle for word in seen for needle in self._by_word.get(word, ())}
-        return any(needle in data for needle in likely) or any(
-            _short_in(data, needles) for needles in self._by_pair.values()
-        )
+        places = np.flatnonzero(self._slots.take(_slots_of(words)))
+        seen = words[places]
+        for word in self._by_word.keys() & seen.tolist():
+            for needle, start in self._by_word[word]:
+                yield needle, _WORD * places[seen == word] - start
+        for pair, needles in self._by_pair.items():
+            for shift in (0, 1):
+                pairs = np.frombuffer(data, "<u2", (len(data) - shift) // 2, shift)
+                starts = 2 * np.flatnonzero(pairs == int.from_bytes(pair, "little")) + shift
+                yield from ((needle, starts) for needle in needles)
 
 
-def _short_in(data: bytes, needles: list[bytes]) -> bool:
-    """The needles start with the same two bytes."""
-    pair, every = int.from_bytes(needles[0][:2], "little"), np.frombuffer(data, np.uint8)
-    for shift in (0, 1):
-        pairs = every[shift:][: (len(data) - shift) // 2 * 2].view("<u2")
-        starts = 2 * np.flatnonzero(pairs == pair) + shift
-        for needle in needles:
-            left = starts[starts + len(needle) <= len(data)]
-            for at in range(2, len(needle)):
-                left = left[every[left + at] == needle[at]]
-            if len(left):
-                return True
-    return False
+def _stands_at(data: bytes, needle: bytes, starts: NDArray[np.intp]) -> bool:
+    every = np.frombuffer(data, np.uint8)
+    starts = starts[(starts >= 0) & (starts + len(needle) <= len(data))]
+    for at, byte in enumerate(needle):
+        starts = starts[every[starts + at] == byte]
+        if not len(starts):
+            return False
+    return True
 
 
 def _slots_of(words: NDArray[np.uint32]) -> NDArray[np.uint32]:

@@ -89,6 +89,17 @@ def keys_of(kind: type) -> dict[str, "attrs.Attribute[Any]"]:
     return {f.metadata.get("key", f.name): f for f in attrs.fields(kind) if f.init}
 
 
+def paths_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from paths_in(item)
+    elif attrs.has(type(value)):
+        for name in path_fields(value.__class__):
+            yield from paths_in(getattr(value, name))
+
+
 def anchor_paths(value: T, folder: Path) -> T:
     """`value` with each Path in it made absolute from `folder`."""
     result: Any = value

@@ -20,7 +20,7 @@ from navfit_core.base.errors import (
     shown_value,
 )
 from navfit_core.base.files import expand
-from navfit_core.base.structure import keys_of
+from navfit_core.base.structure import keys_of, paths_in
 from navfit_core.model.family import Family
 from navfit_core.model.records import Loader, Router, Scorer
 from navfit_core.model.source import Part, Section, Source
@@ -65,7 +65,7 @@ class Plan:
         source, rubric = self.source, self.rubric
         options = [value for each in self._bound for value in each.options.values()]
         settings = attrs.astuple(rubric.settings, recurse=False)
-        return list(_paths_in([source.paths, source.tasks, source.packets, settings, options]))
+        return list(paths_in([source.paths, source.tasks, source.packets, settings, options]))
 
     def figure_name(self, written: str) -> str:
         """A metric's name as the report has it: `map` is `AP`."""
@@ -98,14 +98,6 @@ class Plan:
             )
         batch.source = self.source
         return batch
-
-
-def _paths_in(value: Any) -> Iterator[Path]:
-    if isinstance(value, Path):
-        yield value
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _paths_in(item)
 
 
 def make_plan(suite: SuiteConfig, config: Config, registry: Registry) -> Plan:

@@ -7,11 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import attrs
-
 from navfit_core.base.errors import InputError, NavfitError, Origin, shown_path
 from navfit_core.base.files import absolute, check_writable, expand, is_stream
-from navfit_core.base.structure import path_fields
+from navfit_core.base.structure import paths_in
 from navfit_core.model.records import Sink
 from navfit_core.plugins.config import BASELINE_NAME, LEDGER_NAME, Config, SuiteConfig
 from navfit_core.plugins.options import Bound, parameters
@@ -98,7 +96,7 @@ def refuse_overwriting(sinks: Sequence[Bound[Sink]], inputs: Iterable[Path]) -> 
 def refuse_outside(sink: Bound[Sink], folder: Path, origin: Origin) -> None:
     """Keeps a sink of a config that is not trusted below the config's folder."""
     folder = _real(folder)
-    for path in map(_real, [*_paths_in(list(sink.options.values())), *_files_of(sink)]):
+    for path in map(_real, [*paths_in(list(sink.options.values())), *_files_of(sink)]):
         inside = path.is_relative_to(folder)
         if not inside or ".git" in map(str.lower, path.relative_to(folder).parts):
             raise origin.error(
@@ -155,18 +153,7 @@ def _named_by_suite(
         yield from _named_by_plan(plan)
         for batch in map(plan.read, plan.load() if read_tasks else ()):
             yield from batch.notes.inputs
-            yield from set(_paths_in([(trial.task, trial.packet) for trial in batch.trials]))
-
-
-def _paths_in(value: Any) -> Iterator[Path]:
-    if isinstance(value, Path):
-        yield value
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _paths_in(item)
-    elif attrs.has(type(value)):
-        for name in path_fields(value.__class__):
-            yield from _paths_in(getattr(value, name))
+            yield from set(paths_in([(trial.task, trial.packet) for trial in batch.trials]))
 
 
 def write_sinks(report: Report, sinks: Sequence[Bound[Sink]]) -> None:

@@ -12,4 +12,6 @@ def text(least, most):
 @given(st.lists(text(2, 12), max_size=4), text(0, 9), text(0, 9), st.booleans())
 def test_needles_are_found_where_in_finds_them(needles, before, after, planted):
     data = before + (needles[0] if needles and planted else b"") + after
-    assert Needles(needles).any_in(data) == any(needle in data for needle in needles)
+    expected = any(needle in data for needle in needles)
+    for padded in (data, data + b"." * 4096, b"." * 4096 + data):  # little input is searched apart
+        assert Needles(needles).any_in(padded) == expected
