@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from navfit_core.model.records import Scorer
 from navfit_core.model.trial import Batch
 
-_NAME = re.compile(r"pass([@^])([1-9][0-9]{0,5})")
+_NAME = re.compile(r"pass([@^])([1-9][0-9]{0,99})")
 
 
 class Attempts(NamedTuple):

@@ -142,10 +142,13 @@ def test_a_retrievers_own_objects_are_hits(made, write):
             evaluate(gold, plain, fields=of_tasks)
 
 
-def test_the_manuals_page_runs_as_written(root, write):
+def test_the_manuals_page_runs_as_written(root, write, monkeypatch):
     for name in ("pandas", "langchain_core"):
         library(name)
     page = (root / "docs/python.md").read_text(encoding="utf-8")
+    for name, text in re.findall(r'^```python title="(.*?)"\n(.*?)^```$', page, re.M | re.S):
+        write(name, text)
+    monkeypatch.syspath_prepend(Path.cwd())
     names = {"__name__": "example"}
     for text in re.findall(r"^```(?:python|py)\n(.*?)^```$", page, re.M | re.S):
         exec(compile(text, "python.md", "exec"), names)

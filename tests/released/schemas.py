@@ -182,7 +182,8 @@ def _report():
         **{f"{name}_count": PLAIN[Count] for name in ("task", *counts, "debt_candidate")},
         pass_rate={"type": ["number", "null"]},
     )
-    suite = table_of(SuiteReport, written=True, without=("groups", "baseline_tasks", "view"))
+    unstored = [f.name for f in attrs.fields(SuiteReport) if not f.metadata.get("stored", True)]
+    suite = table_of(SuiteReport, written=True, without={"groups", *unstored} - {"tasks"})
     debt = _record(debt_id=TEXT, debt_class={"enum": ["sufficiency_debt", "latency_debt"]})
     suite["properties"] |= {
         "summary": summary,

@@ -17,9 +17,8 @@ _MOST_ROWS = 12
 
 def terminal(report: Report, *, failures: Count = 5) -> None:
     """The verdict, a small table, and the worst `failures` of each suite."""
-    text = terminal_text(
-        report, failures, explain="`navfit explain` finds the causes; `navfit explain TASK_ID`"
-    )
+    explain = "`navfit explain` finds causes; `navfit explain TASK_ID`"
+    text = terminal_text(report, failures, explain=explain)
     click.echo(text, color=False if os.environ.get("NO_COLOR") else None)
 
 

@@ -71,7 +71,7 @@ def test_repeats_fold_into_one_task_and_the_flaky_are_named(navfit, write):
     fields = ("sufficiency_status", "recall_at_packet", "wall_ms", "flaky", "selected_artifacts")
     assert [[task[field] for field in fields] for task in result.suite["tasks"]] == [
         ["pass", 1, 2, False, ["a"]],
-        ["fail", 0.5, 10, True, ["x"]],
+        ["fail", 0.5, None, True, ["x"]],  # The call that was not timed may be the slow one.
     ]
     assert "passed only some repeats: flaky" in result.err
 

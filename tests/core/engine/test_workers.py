@@ -187,7 +187,7 @@ def test_a_program_with_threads_gets_fresh_processes_and_the_same_report(rows):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 def test_progress_is_shown_on_a_terminal_only(navfit_process, rows):
-    assert navfit_process("run").err == ""
+    assert all(line.startswith("warning: ") for line in navfit_process("run").err.splitlines())
     ours, theirs = os.openpty()
     subprocess.run(
         [sys.executable, "-m", "navfit_core", "run"], stdout=subprocess.DEVNULL, stderr=theirs

@@ -7,7 +7,7 @@ import attrs
 
 from navfit_core import Trial
 from navfit_core.kit import Defect
-from navfit_plugins.shared.defects import Trials
+from navfit_plugins.shared import Trials
 
 
 def _defect(

@@ -7,7 +7,7 @@ from navfit_core import SuiteReport, Trial
 from navfit_core.kit import Row
 from navfit_plugins.activation.arms.episodes import ARMS, Episode
 from navfit_plugins.activation.arms.outcomes import Contest, result_of
-from navfit_plugins.shared.drawing import add, case_table
+from navfit_plugins.shared import add, case_table
 
 _RESPONSE_SHOWN = 500
 _TONES = {"won": "pass", "lost": "fail", "unavailable": "unavailable", "struck": "muted"}

@@ -59,6 +59,7 @@ def oracle(ranking, missed, k, level):
         Formula.BPREF: share(len(ranks) - sum(passed), goods),
         Formula.SET_P: share(len(ranks), len(ranking)),
         Formula.SET_F: share(2 * len(ranks), len(ranking) + goods),
+        Formula.RBP: sum(0.2 * 0.8 ** (rank - 1) for rank in top),
     }
 
 
