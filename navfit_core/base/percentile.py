@@ -1,32 +1,18 @@
 """Percentiles of sorted values under weights, so that one rule serves summaries and resampling."""
 
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from navfit_core.base.jit import Kernel
-
 Floats = NDArray[np.float64]
+Weights = NDArray[np.int32] | NDArray[np.int64]
 
 
-@Kernel
-def _values_at(values: Any, weights: Any, ranks: Any, out: Any) -> None:
+def _at(values: Floats, weights: Weights, ranks: NDArray[np.int64]) -> Floats:
     """The value at each draw's 1-based rank, where a value stands as often as its weight."""
-    for draw in range(len(ranks)):
-        left = ranks[draw]
-        for index in range(len(values)):
-            left -= weights[draw, index]
-            if left <= 0:
-                out[draw] = values[index]
-                break
-
-
-def _at(values: Floats, weights: NDArray[np.int32], ranks: NDArray[np.int64]) -> Floats:
-    out = np.full(len(ranks), np.nan)
-    _values_at.run(weights.size, values, np.ascontiguousarray(weights), np.maximum(ranks, 1), out)
-    return out
+    passed = np.count_nonzero(weights.cumsum(axis=1) < np.maximum(ranks, 1)[:, None], axis=1)
+    return np.append(values, np.nan).take(passed)
 
 
 def _share(percent: float) -> Fraction:
@@ -34,13 +20,13 @@ def _share(percent: float) -> Fraction:
     return Fraction(str(percent)).limit_denominator(10**6) / 100
 
 
-def nearest_rank(values: Floats, weights: NDArray[np.int32], percent: float) -> Floats:
+def nearest_rank(values: Floats, weights: Weights, percent: float) -> Floats:
     """The value at rank ⌈percent·n/100⌉, at least 1. NaN for a draw with no weight."""
     share, counts = _share(percent), weights.sum(axis=1, dtype=np.int64)
     return _at(values, weights, -(-counts * share.numerator // share.denominator))
 
 
-def interpolated(values: Floats, weights: NDArray[np.int32], percent: float) -> Floats:
+def interpolated(values: Floats, weights: Weights, percent: float) -> Floats:
     """Linear between the values on either side of position (n − 1)·percent/100, from 0."""
     share, counts = _share(percent), weights.sum(axis=1, dtype=np.int64)
     below, rest = np.divmod((counts - 1) * share.numerator, share.denominator)

@@ -6,7 +6,6 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from navfit_core.gate.resampling import chosen_sums, drawn_counts, drawn_sums
 from navfit_core.model.trial import Figure
 from navfit_core.results.columns import Floats, Indices
 from navfit_core.results.summary import percentile_of
@@ -16,7 +15,7 @@ SEED = 1234
 ALPHA = 0.05
 # 2**13 sign patterns are fewer than DRAWS, so all of them are tried.
 EXACT_UP_TO = 13
-_CHUNK = 1 << 18
+_CHUNK = 1 << 16
 _UNITS_AT_ONCE = 1 << 13
 # Drawing how often each distinct value is picked costs about this many single picks a value.
 _PICKS_PER_COUNT = 50
@@ -150,7 +149,8 @@ def _chosen(values: Floats) -> Floats:
         table = np.zeros((len(eights), 256))
         for bit in range(8):
             table[:, 1 << bit : 2 << bit] = table[:, : 1 << bit] + eights[:, bit, None]
-        chosen_sums.run(swaps.size, table, swaps, sums)
+        for eight, chosen in zip(table, swaps, strict=True):
+            sums += eight.take(chosen)
     return sums
 
 
@@ -216,11 +216,15 @@ def interval_of(figure: Figure, values: Floats, blocks: Indices) -> tuple[float,
     return _interval(Sample(figure, np.zeros(len(values)), values), blocks)
 
 
-def _picks(count: int) -> Iterator[NDArray[np.uint32]]:
-    """Random words for the bootstrap, a row for each draw, in chunks that stay in the cache."""
+def _picks(count: int) -> Iterator[NDArray[np.int64]]:
+    """The bootstrap's picks, a row for each draw, in chunks that stay in the cache."""
     bits, step = np.random.SFC64(SEED), max(1, _CHUNK // count)
     for start in range(0, DRAWS, step):
-        yield bits.random_raw((min(step, DRAWS - start), (count + 1) // 2)).view(np.uint32)
+        words = bits.random_raw((min(step, DRAWS - start), (count + 1) // 2)).view(np.uint32)
+        picks = words[:, :count].astype(np.int64)
+        picks *= count
+        picks >>= 32
+        yield picks
 
 
 def _drawn(*columns: Floats) -> list[Floats]:
@@ -239,12 +243,7 @@ def _drawn(*columns: Floats) -> list[Floats]:
 def _drawn_singly(values: Floats) -> Floats:
     if (values == values[0]).all():
         return np.full(DRAWS, values[0] * len(values))
-    parts = []
-    drawn_sums.expect(DRAWS * len(values))
-    for bits in _picks(len(values)):
-        parts.append(sums := np.empty(len(bits)))
-        drawn_sums.run(0, values, bits, sums)
-    return np.concatenate(parts)
+    return np.concatenate([values.take(picks).sum(axis=1) for picks in _picks(len(values))])
 
 
 def _drawn_means(
@@ -270,10 +269,9 @@ def _drawn_ranks(figure: Figure, before: Floats, after: Floats, units: Indices) 
         order = np.argsort(side, kind="stable")[: np.count_nonzero(~np.isnan(side))]
         sides.append((side[order], units[order]))
     parts = []
-    drawn_counts.expect(DRAWS * count)
-    for bits in _picks(count):
-        counts = np.zeros((len(bits), count), np.int32)
-        drawn_counts.run(0, bits, counts)
+    for picks in _picks(count):
+        cells = picks + np.arange(0, picks.size, count)[:, None]
+        counts = np.bincount(cells.ravel(), minlength=picks.size).reshape(picks.shape)
         new, old = (percentile(side, counts.take(at, axis=1), percent) for side, at in sides)
         parts.append(new - old)
     return np.concatenate(parts)

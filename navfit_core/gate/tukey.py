@@ -1,36 +1,17 @@
 """The randomised Tukey HSD test (Carterette 2012; Sakai 2018), and what choosing the best costs."""
 
-from typing import Any
+from itertools import permutations
+from math import factorial
 
 import attrs
 import numpy as np
 
-from navfit_core.base.jit import Kernel
 from navfit_core.gate.statistics import ALPHA, DRAWS, SEED
-from navfit_core.results.columns import Floats
+from navfit_core.results.columns import Floats, Indices
 
-_WORDS_AT_ONCE = 1 << 18
-# Python takes about as long over one swap as over this many sums.
-_STEPS_IN_A_SWAP = 6
 _POWER = 0.8416
 """How many standard errors a gap must clear the threshold by, to show four times in five."""
 _SPLITS = 100
-
-
-@Kernel
-def shuffled_sums(values: Any, bits: Any, order: Any, sums: Any) -> None:
-    """`sums[draw, system, figure]`, with each unit's `values[unit]` dealt out among the systems."""
-    units, systems, figures = values.shape
-    for draw in range(len(sums)):
-        word = 0
-        for unit in range(units):
-            for place in range(systems - 1, 0, -1):
-                other = (bits[draw, word] * (place + 1)) >> 32
-                order[place], order[other] = order[other], order[place]
-                word += 1
-            for system in range(systems):
-                for figure in range(figures):
-                    sums[draw, system, figure] += values[unit, order[system], figure]
 
 
 @attrs.frozen(eq=False)
@@ -52,19 +33,22 @@ class Ranges:
 def ranges_of(values: Floats) -> list[Ranges]:
     """`values[unit, system, figure]`, where a unit is a task or the sum of a block."""
     # A unit on which the systems agree adds the same to each, however it is dealt.
-    values = np.ascontiguousarray(values[np.ptp(values, axis=1).any(axis=1)])
-    units, systems, figures = values.shape
-    sums = np.zeros((DRAWS, systems, figures))
+    values = values[np.ptp(values, axis=1).any(axis=1)]
+    random = np.random.default_rng(SEED)
+    deals, sums = _deals(values.shape[1], random), np.zeros((DRAWS, *values.shape[1:]))
+    for unit in values:
+        # Shuffled first, so that every deal is as likely even where `deals` has only some.
+        dealt = random.permutation(unit).take(deals, axis=0)
+        sums += dealt.take(random.integers(len(deals), size=DRAWS), axis=0)
     sums[0] = values.sum(axis=0)  # the observed deal counts itself, so no p is 0
-    if words := units * (systems - 1):
-        bits, order = np.random.SFC64(SEED), np.arange(systems)
-        step = max(1, _WORDS_AT_ONCE // words)
-        shuffled_sums.expect(DRAWS * units * systems * (figures + _STEPS_IN_A_SWAP))
-        for start in range(1, DRAWS, step):
-            some = sums[start : start + step]
-            random = bits.random_raw((len(some), (words + 1) // 2)).view(np.uint32)
-            shuffled_sums.run(0, values, random, order, some)
     return [Ranges(drawn) for drawn in np.ptp(sums, axis=1).T]
+
+
+def _deals(systems: int, random: np.random.Generator) -> Indices:
+    """Every order of the systems, or one for each draw where there are more."""
+    if factorial(systems) <= DRAWS:
+        return np.array(list(permutations(range(systems))))
+    return random.permuted(np.tile(np.arange(systems), (DRAWS, 1)), axis=1)
 
 
 def held_out(totals: Floats, counts: Floats, sign: int) -> float | None:

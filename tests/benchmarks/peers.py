@@ -128,7 +128,6 @@ def navfit_statistics():
     from navfit_core.kit import Figure
 
     before, after = paired_runs()
-    infer([Sample(Figure("m", "m"), before, after)], None)  # loads the compiled kernels
     start = time.perf_counter()
     (result,) = infer([Sample(Figure("m", "m"), before, after)], None)
     return {

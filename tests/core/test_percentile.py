@@ -20,7 +20,7 @@ def arrays(sample):
 
 
 @given(sample=samples, percent=percents)
-def test_nearest_rank_picks_from_the_repeated_values(jit, sample, percent):
+def test_nearest_rank_picks_from_the_repeated_values(sample, percent):
     values, weights = arrays(sample)
     for value, row in zip(nearest_rank(values, weights, percent), weights, strict=True):
         repeated = np.repeat(values, row)
@@ -29,7 +29,7 @@ def test_nearest_rank_picks_from_the_repeated_values(jit, sample, percent):
 
 
 @given(sample=samples, percent=percents)
-def test_interpolated_equals_numpy(jit, sample, percent):
+def test_interpolated_equals_numpy(sample, percent):
     values, weights = arrays(sample)
     for value, row in zip(interpolated(values, weights, percent), weights, strict=True):
         expected = np.percentile(np.repeat(values, row), percent) if row.any() else math.nan

@@ -70,10 +70,12 @@ def test_among_equal_systems_some_pair_differs_about_one_time_in_twenty(kind):
     assert (0.03 if kind == "graded" else 0.015) <= alarms <= 0.07
 
 
-def test_the_kernel_agrees_with_every_deal_counted(jit):
-    """Both tasks favour one of three systems, and chance puts them together one time in three."""
-    values = np.array([[1.0, 0, 0], [1, 0, 0], [7, 7, 7]])[:, :, None]
-    assert ranges_of(values)[0].p(2) == pytest.approx(1 / 3, abs=0.015)
+@pytest.mark.parametrize("systems", [2, 3, 7, 8, 20])
+def test_the_draws_agree_with_every_deal_counted(systems):
+    """Two tasks favour one system, and chance gives them to the same one time in `systems`."""
+    favouring = [1.0, *[0] * (systems - 1)]
+    values = np.array([favouring, favouring, [7] * systems])[:, :, None]
+    assert ranges_of(values)[0].p(2) == pytest.approx(1 / systems, abs=0.015)
 
 
 def test_a_detectable_gap_shows_about_four_times_in_five():

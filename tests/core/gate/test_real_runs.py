@@ -28,10 +28,9 @@ def robust(shared):
 
 
 @pytest.fixture
-def gate(robust, write, navfit, monkeypatch):
+def gate(robust, write, navfit):
     """Accepts or runs a system that gives each topic the answer of the run named for it."""
     qrels, runs, _ = robust
-    monkeypatch.setenv("NAVFIT_JIT", "always")
     write("navfit.toml", '[[suite]]\nname = "s"\ntasks = "qrels.txt"\npackets = "run.txt"\n')
 
     def gate(command, answers):

@@ -10,11 +10,6 @@ MEDIAN = Figure("m", "m", "percentile", 50, method="interpolated")
 FIGURES = [(MEAN, np.nanmean), (MEDIAN, np.nanmedian), (Figure("m", "m", "sum"), np.nansum)]
 
 
-@pytest.fixture(autouse=True)
-def compiled(monkeypatch):
-    monkeypatch.setenv("NAVFIT_JIT", "always")
-
-
 def alone(figure, before, after, blocks):
     return infer([Sample(figure, before, after)], blocks)[0]
 
@@ -73,14 +68,6 @@ def test_blocks_are_drawn_as_scipy_draws_their_means():
     ours = alone(MEAN, before, after, blocks)
     assert (ours.changed_count, ours.p_value) == (30, pytest.approx(p_value, abs=0.025))
     assert ours.interval == pytest.approx(interval, abs=0.2 * spread)
-
-
-@pytest.mark.parametrize("figure", [MEAN, MEDIAN, Figure("m", "m", "max")])
-def test_compiled_and_uncompiled_agree(figure, monkeypatch):
-    before, after = runs(15)
-    compiled = alone(figure, before, after, None)
-    monkeypatch.setenv("NAVFIT_JIT", "never")
-    assert alone(figure, before, after, None) == compiled
 
 
 @pytest.mark.parametrize("figure", [MEAN, MEDIAN])
