@@ -1,18 +1,20 @@
 """Percentiles of sorted values under weights, so that one rule serves summaries and resampling."""
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-Weights = NDArray[np.int32] | NDArray[np.int64]
+Weights = NDArray[np.integer[Any]]
 
 
 def _at(values: Floats, weights: Weights, ranks: NDArray[np.int64]) -> Floats:
     """The value at each draw's 1-based rank, where a value stands as often as its weight."""
     passed = np.count_nonzero(weights.cumsum(axis=1) < np.maximum(ranks, 1)[:, None], axis=1)
-    return np.append(values, np.nan).take(passed)
+    found: Floats = np.append(values, np.nan).take(passed)
+    return found
 
 
 def _share(percent: float) -> Fraction:

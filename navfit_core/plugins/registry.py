@@ -4,7 +4,7 @@ import importlib.util
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -118,6 +118,19 @@ class Provided(Generic[R]):
         return f"{type(self.record).__name__.lower()} {self.record.name!r}"
 
 
+def _changed_at(folder: str) -> int | None:
+    try:
+        return Path(folder).stat().st_mtime_ns
+    except OSError:
+        return None
+
+
+@lru_cache(maxsize=1)
+def _entry_points(folders: tuple[tuple[str, int | None], ...]) -> importlib_metadata.EntryPoints:
+    """Read again once a folder of `sys.path` changes, as it does when a package is installed."""
+    return importlib_metadata.entry_points(group="navfit")
+
+
 class Registry:
     """The installed plugins, and those that a harness or its config adds."""
 
@@ -130,7 +143,7 @@ class Registry:
                     f"plugin {plugin.name!r}", "offers nothing; mark its hooks with @hookimpl"
                 )
         passed = {getattr(each, "__name__", None) for each in objects}
-        points = importlib_metadata.entry_points(group="navfit")
+        points = _entry_points(tuple((each, _changed_at(each)) for each in sys.path))
         self.plugins = [_from_entry_point(p) for p in points if p.value not in passed] + asked_for
 
     def provided(self, kind: type[R], family: str | None = None) -> list[Provided[R]]:

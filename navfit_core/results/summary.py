@@ -4,15 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from navfit_core.base.percentile import interpolated, nearest_rank
+from navfit_core.base.percentile import Weights, interpolated, nearest_rank
 from navfit_core.model.report import Summary
 from navfit_core.model.trial import Figure
 from navfit_core.results.columns import Floats, Indices, Results
 from navfit_core.results.findings import EXEMPT, FAIL, PASS, TIMEOUT, UNAVAILABLE
 
-Percentile = Callable[[Floats, NDArray[np.int32], float], Floats]
+Percentile = Callable[[Floats, Weights, float], Floats]
 """`(sorted values, weights[draw, value], percent)` to that percentile in each draw."""
 
 PASS_RATE = Figure("pass_rate", "pass_rate")

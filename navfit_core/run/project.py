@@ -1,6 +1,8 @@
 """A config with its plugins: runs the suites, gates them and writes the sinks."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -154,9 +156,10 @@ class Project:
         suites = []
         for plan in plans:
             plan = with_packets(plan, workers, reuse_capture)
-            suite, read = score_suite(
-                plan, plan.load(), keep_rows=detail or keep_rows, workers=workers
-            )
+            with _collector_paused() if plan.source.in_memory else nullcontext():
+                suite, read = score_suite(
+                    plan, plan.load(), keep_rows=detail or keep_rows, workers=workers
+                )
             refuse_overwriting(sinks, read)
             if detail:
                 from navfit_core.run.provenance import input_digests
@@ -178,6 +181,18 @@ class Project:
 def _told_of_baseline(plan: Plan, baseline: Baseline | None) -> Plan:
     compared = baseline is not None and plan.name in baseline.suites
     return attrs.evolve(plan, source=attrs.evolve(plan.source, has_baseline=compared))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Tasks hold no cycles, and making many would have it walk all of the caller's objects."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def _is_to_be_asked(plan: Plan) -> bool:

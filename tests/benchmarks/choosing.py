@@ -5,7 +5,7 @@ import math
 import sys
 
 from bench import NAVFIT, ROOT, agree
-from timing import interleaved, ratio
+from timing import interleaved, once, ratio
 
 DATA = ROOT.parent / "shared" / "data" / "robust03"
 DRAWS = 10_000
@@ -18,10 +18,11 @@ def choosing(bench):
         return
     qrels, runs = DATA / "qrels.txt.gz", sorted((DATA / "runs").iterdir())
     metrics = [word for name in METRICS for word in ("-m", name)]
-    command = [*NAVFIT, "compare", "--tasks", qrels, *runs, *metrics, "--json"]
+    command = [*NAVFIT, "compare", "--tasks", qrels, *runs, *metrics]
     ours, theirs = interleaved(bench.rounds, command, bench.peer("ranx_compare", qrels, *runs))
     expected = json.loads((DATA / "expected.json").read_text())
-    report, peer = json.loads(ours.output), json.loads(theirs.output)
+    report, peer = json.loads(once([*command, "--json"])[2]), json.loads(theirs.output)
+    agree(report["choice"]["conclusion"] in ours.output, "the table and the report")
     agree(len(report["ranking"]) == len(peer) == 6, "six systems")
     for system in report["ranking"]:
         for name, ranx_name in METRICS.items():

@@ -1,5 +1,6 @@
 """Plugins from local files, objects and entry points; and what happens when they are broken."""
 
+import os
 import subprocess
 import sys
 import textwrap
@@ -44,6 +45,17 @@ def install(write, tmp_path, monkeypatch):
 
     write("rows.jsonl", ROWS)
     return install
+
+
+def test_a_plugin_installed_while_a_program_runs_is_found(install, navfit, tmp_path):
+    install("first-one", "")
+    os.utime(tmp_path / "site", (0, 0))  # or both could fall in one tick of the file system's clock
+    assert navfit("plugins").status == 0
+    path = list(sys.path)
+    install("second-one", "raise ImportError('the second is here')")
+    sys.path[:] = path
+    result = navfit("plugins")
+    assert "the second is here" in result.out + result.err
 
 
 def latencies(result):

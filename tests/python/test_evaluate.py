@@ -1,5 +1,6 @@
 """`navfit.evaluate` is the command's run, on what a program holds."""
 
+import gc
 import json
 import random
 import subprocess
@@ -269,3 +270,15 @@ def test_a_slice_has_each_task_whose_list_holds_its_label():
         gate = {"pass_rate": 0, "slice": [{"where": {"tag": tag}, "min": {"RR": 0.6}}]}
         result = evaluate(tasks, FOUND, gate=gate)
         assert not result.passed and words in repr(result)
+
+
+def test_the_collector_is_left_as_it_was_found():
+    with pytest.raises(InputError):
+        evaluate([{"task_id": "a", "expected_artifacts": 5}], FOUND)
+    assert gc.isenabled()
+    gc.disable()
+    try:
+        evaluate(TASKS, FOUND)
+        assert not gc.isenabled()
+    finally:
+        gc.enable()

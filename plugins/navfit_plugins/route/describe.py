@@ -58,8 +58,8 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
     if isinstance(task.expected_artifacts, Graded):
         # [rank, grade] of each returned id that was judged. The ranks of any groups follow theirs.
         grades = task.expected_artifacts.grades.values()
-        judged = zip(trial.measures["judged_ranks"], grades, strict=False)
-        row["judged_grades"] = sorted((rank, grade) for rank, grade in judged if rank)
+        judged = trial.measures["judged_ranks"]
+        row["judged_grades"] = sorted(compress(zip(judged, grades, strict=False), judged))
     if transcript := trial.measures.get("transcript"):
         row["transcript"] = transcript
     if packet.selected_spans:
@@ -83,8 +83,9 @@ def _ranks(trial: Trial) -> dict[str, int | None]:
         return own.batch.ranks(own.task)
     expected = trial.task.expected_artifacts
     judged = expected.grades if isinstance(expected, Graded) else expected
-    ranks = dict(zip(judged, trial.measures["judged_ranks"], strict=True))
-    return {id_: ranks[id_] or None for id_ in expected}
+    ranks = trial.measures["judged_ranks"]
+    found = dict(compress(zip(judged, ranks, strict=True), ranks))
+    return dict(zip(expected, map(found.get, expected), strict=True))
 
 
 def _snippets(packet: RoutePacket) -> dict[str, str]:

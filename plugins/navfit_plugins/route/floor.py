@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from heapq import nsmallest
 from itertools import chain
 from operator import attrgetter
 from typing import Any
@@ -97,11 +98,18 @@ def blind_recalls(tasks: Sequence[Needs], size: int) -> Iterator[float]:
     """Each task's recall from the `size` ids that most other tasks expect. Ties go by name."""
     ids = [set(chain.from_iterable(needs)) for needs in tasks]
     counts = Counter(chain.from_iterable(ids))
-    order = sorted((-count, id_) for id_, count in counts.items())
+    shared = {id_ for id_, count in counts.items() if count > 1}
+    order = sorted((-counts[id_], id_) for id_ in shared)
+    # An id of one task only ever fills a free place, and that task's own ids make room for more.
+    most = size + max(map(len, ids), default=0)
+    order += [(-1, id_) for id_ in nsmallest(most, counts.keys() - shared)]
     for needs, own in zip(tasks, ids, strict=True):
+        if own.isdisjoint(shared):
+            yield 0.0
+            continue
         # Without this task, only its own ids move in the order, and those of no other task leave.
-        before = sorted((-counts[id_], id_) for id_ in own if counts[id_] > 1)
-        alone = sorted((-1, id_) for id_ in own if counts[id_] == 1)
+        before = sorted((-counts[id_], id_) for id_ in own & shared)
+        alone = sorted((-1, id_) for id_ in own - shared)
         answered = set()
         for place, (count, id_) in enumerate(before):
             key = count + 1, id_

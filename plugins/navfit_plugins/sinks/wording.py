@@ -235,7 +235,9 @@ def hidden_losses(suite: SuiteReport) -> Iterator[str]:
             falls = [
                 f"{each.figure} {each.before} to {each.after}"
                 for each in moves
-                if each.direction == "fell" and each.figure not in left_out
+                if each.direction == "fell"
+                and each.before != each.after
+                and each.figure not in left_out
             ]
             if falls:
                 yield f"{label} {value} fell: {listed(falls, 4)}"

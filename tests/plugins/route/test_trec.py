@@ -1,5 +1,7 @@
 import gzip
+import os
 import random
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -192,3 +194,16 @@ def test_selftest_plants_only_what_a_run_can_hold(navfit, scored):
     assert scored(QRELS, RUN, keys="gate.min.RR = 0.7").status == 0
     words = " ".join(navfit("selftest").out.split())
     assert "drop an expected id caught" in words and "time out not applicable" in words
+
+
+def test_judgements_that_were_read_before_give_only_what_their_file_has_now(write, navfit):
+    qrels = Path(write("qrels.txt", "1 0 a 1\n1 0 b 0\n"))
+    write("stray.txt", "1 Q0 a 1 2 x\n9 Q0 a 1 2 x\n")
+    write("run.txt", "1 Q0 a 1 2 x\n1 Q0 b 2 1 x\n")
+    assert "never judged" in navfit("run", "qrels.txt", "stray.txt").err
+    first = navfit("run", "qrels.txt", "run.txt", "--json")
+    assert first.suite["summary"]["RR"] == 1 and "never judged" not in first.err
+    before = qrels.stat()
+    write("qrels.txt", "1 0 a 0\n1 0 b 1\n")
+    os.utime(qrels, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert navfit("run", "qrels.txt", "run.txt", "--json").suite["summary"]["RR"] == 0.5

@@ -26,18 +26,22 @@ def match_ids(batch: Batch) -> Matched:
     expected = [trial.task.expected_artifacts for trial in batch.trials]
     returned = [t.packet.returned if t.packet else () for t in batch.trials]
     lists: Lists = expected
-    if graded := set(map(type, expected)) != {tuple}:
+    if (kinds := set(map(type, expected))) != {tuple}:
         lists = [list(e.grades) if isinstance(e, Graded) else e for e in expected]
     groups = [trial.task.expected_any for trial in batch.trials]
     if has_groups := any(groups):
         lists = [[*ids, *chain.from_iterable(own)] for ids, own in zip(lists, groups, strict=True)]
     wanted, judged = Packed.of(lists), list(chain.from_iterable(lists))
     grades, is_prefix = np.ones(len(wanted)), wanted.data[wanted.offsets[1:] - 1] == ord("*")
-    for start, each in zip(wanted.tasks.tolist(), expected, strict=False) if graded else ():
-        if isinstance(each, Graded):
-            grades[start : start + len(each.grades)] = list(each.grades.values())
-        if isinstance(each, Judgements):
-            is_prefix[start : start + len(each.grades)] = False
+    if kinds == {Judgements} and not has_groups:
+        grades[:] = list(chain.from_iterable(each.grades.values() for each in expected))
+        is_prefix[:] = False
+    elif kinds != {tuple}:
+        for start, each in zip(wanted.tasks.tolist(), expected, strict=False):
+            if isinstance(each, Graded):
+                grades[start : start + len(each.grades)] = list(each.grades.values())
+            if isinstance(each, Judgements):
+                is_prefix[start : start + len(each.grades)] = False
     forms = set(map(type, returned))
     by_path = batch.settings and batch.settings.ids.use == "paths"
     # A TREC run gives each document one score, so a second line for it is no further place.

@@ -123,7 +123,9 @@ def _owners(bounds: Ints) -> Ints:
 
 def _ordinals(owners: Ints) -> Ints:
     """Each item's place among those of its owner, from 1."""
-    return np.arange(1, len(owners) + 1) - np.searchsorted(owners, owners)
+    counts = np.bincount(owners)
+    firsts: Ints = np.repeat(counts.cumsum() - counts, counts)
+    return np.arange(1, len(owners) + 1) - firsts
 
 
 def _sums(owners: Ints, values: Floats, size: int) -> Floats:

@@ -66,6 +66,8 @@ def places_of(starts: Ints, lengths: Ints) -> Ints:
 
 def spans_of(values: NDArray[T], starts: Ints, lengths: Ints) -> NDArray[T]:
     """A copy of the spans, end to end."""
+    if len(starts) and np.array_equal(starts[1:], (starts + lengths)[:-1]):
+        return values[starts[0] : starts[-1] + lengths[-1]].copy()
     if lengths.sum() <= _ITEMS_A_SLICE * len(lengths):
         return values[places_of(starts, lengths)]
     spans = zip(starts.tolist(), (starts + lengths).tolist(), strict=True)

@@ -22,7 +22,7 @@ from navfit_plugins.route.trec.runs import Run, read_json_run, read_text_run
 
 Tasks = Sequence[tuple[RouteTask, Origin]]
 
-BATCH_LINES = 250_000
+BATCH_LINES = 125_000
 
 _ROW_SUFFIXES = {".csv", ".toml", ".yaml", ".yml", ".parquet"}
 

@@ -1,7 +1,8 @@
 """Relevance judgements, in any format, as tasks."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from copy import deepcopy
 from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
@@ -10,7 +11,7 @@ from unicodedata import normalize
 import attrs
 
 from navfit_core import InputError
-from navfit_core.kit import Notes, Origin, Problems, Rows, Source, counted, structure
+from navfit_core.kit import Notes, Origin, Problems, Rows, Source, counted, file_digest, structure
 from navfit_plugins.inputs import Layout, decoded, line_blocks, peek, read_tasks
 from navfit_plugins.route.model import Graded, Judgements, RouteTask
 from navfit_plugins.route.trec.kinds import BINARY, customary_fields, is_nested, text_kind
@@ -28,6 +29,9 @@ fields_of = re.compile(r"\S+", re.ASCII).findall
 class Qrels:
     tasks: dict[str, tuple[RouteTask, Origin]]
     notes: Notes
+
+
+_last_read: dict[Hashable, Qrels] = {}
 
 
 def cleaned(text: str) -> str:
@@ -66,7 +70,7 @@ def read_judgements(source: Source, layout: Layout) -> Qrels:
     if is_nested(first, source):
         return read_qrels(source.task_inputs, source, _nested_entries)
     if text_kind(first, source):
-        return read_qrels(source.tasks, source, _trec_lines)
+        return _read_once(source)
     if fields := customary_fields(first, source, "qrels"):
         mapped = attrs.evolve(source, fields=fields | dict(source.fields))
         return _from_rows(mapped, layout, may_have_prefixes=False)
@@ -76,6 +80,18 @@ def read_judgements(source: Source, layout: Layout) -> Qrels:
     if source.fields or head.startswith(("{", "[", *BINARY)) or _names_tasks(first, head):
         return _from_rows(source, layout, may_have_prefixes=True)
     return read_qrels(source.tasks, source, _trec_lines)  # which names the lines that are wrong
+
+
+def _read_once(source: Source) -> Qrels:
+    """The systems of a comparison share their judgements, so those that were read last are kept."""
+    try:
+        key = source.encoding, source.limits, *((path, file_digest(path)) for path in source.tasks)
+    except OSError:
+        return read_qrels(source.tasks, source, _trec_lines)  # which names the file
+    if (qrels := _last_read.get(key)) is None:
+        _last_read.clear()
+        qrels = _last_read[key] = read_qrels(source.tasks, source, _trec_lines)
+    return Qrels(dict(qrels.tasks), deepcopy(qrels.notes))
 
 
 def _names_tasks(path: Path, head: str) -> bool:
