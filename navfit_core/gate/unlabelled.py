@@ -1,6 +1,6 @@
 """How far results with no label could move a comparison, and what a sample of them says."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import attrs
@@ -35,6 +35,7 @@ class _Side:
 
 @attrs.frozen(eq=False, slots=False)
 class _Task:
+    id: str
     before: _Side
     after: _Side
 
@@ -116,7 +117,7 @@ def doubts_of(
         return None
     tasks, is_stale = [], False
     for at in np.flatnonzero(pairs >= 0).tolist():
-        task = _Task(earlier[pairs[at]], later[at])
+        task = _Task(new.ids[at], earlier[pairs[at]], later[at])
         regraded = task.before.unknowns.grades != task.after.unknowns.grades
         is_stale |= regraded
         if same[at] or regraded:
@@ -124,9 +125,10 @@ def doubts_of(
     has_pool = any(task.grades or task.after.unknowns.waiting for task in tasks)
     if not (stance == "unknown" or has_pool or _is_lopsided(tasks, depth or LEAST_DEPTH)):
         return None
+    in_stretch = _stretch(tasks, labelling)
     known = {figure.name for figure in before.scoring.figures}
     figures = {
-        figure.name: _doubt(figure, stake, tasks, old, new, is_stale)
+        figure.name: _doubt(figure, stake, tasks, old, new, is_stale, in_stretch)
         for figure in after.scoring.figures
         if figure.name in known and (stake := labelling.stake(figure.name))
     }
@@ -144,6 +146,13 @@ def _sides(results: Results, labelling: Labelling, depth: int | None) -> list[_S
         )
         for index, row in enumerate(results)
     ]
+
+
+def _stretch(tasks: Sequence[_Task], labelling: Labelling) -> Callable[[str, str], bool]:
+    """Tells whether a task's result would stand among the sample's rows, if the pool listed it."""
+    places = (labelling.place(t.id, id_) for t in tasks for id_ in t.after.unknowns.sample)
+    last = max(places, default=b"")
+    return lambda task_id, id_: labelling.place(task_id, id_) < last
 
 
 def _read(row: Row) -> Unknowns | None:
@@ -181,7 +190,13 @@ def _untold(unknowns: Unknowns, reach: int | None) -> range:
 
 
 def _doubt(
-    figure: Figure, stake: Stake, tasks: Sequence[_Task], old: Results, new: Results, is_stale: bool
+    figure: Figure,
+    stake: Stake,
+    tasks: Sequence[_Task],
+    old: Results,
+    new: Results,
+    is_stale: bool,
+    in_stretch: Callable[[str, str], bool],
 ) -> Doubt:
     was, now = old.column(figure.measure), new.column(figure.measure)
     tasks = [t for t in tasks if not np.isnan(was[t.before.index] + now[t.after.index])]
@@ -217,7 +232,7 @@ def _doubt(
     estimate = estimate_of(
         figure.name,
         (low, high),
-        _strata(tasks, stake),
+        _strata(tasks, stake, in_stretch),
         step=stake.worth(1) / len(tasks),
         sampled=sum(len(task.after.unknowns.sample) for task in tasks),
         waiting=sum(len(task.after.unknowns.waiting) for task in tasks),
@@ -280,11 +295,13 @@ class _Open:
         return max([self.ceiling - other.value, *leads])
 
 
-def _strata(tasks: Sequence[_Task], stake: Stake) -> Iterator[Stratum]:
+def _strata(
+    tasks: Sequence[_Task], stake: Stake, in_stretch: Callable[[str, str], bool]
+) -> Iterator[Stratum]:
     """The results in reach that only the first side has, then those that only the second has."""
     reach = stake.reach or 0
     for is_after in (False, True):
-        sampled = relevant = waiting = outside = 0
+        sampled = relevant = waiting = outside = skipped = 0
         for task in tasks:
             before, after = (
                 {id_ for id_, rank in side.unknowns.ranks.items() if rank <= reach}
@@ -295,5 +312,9 @@ def _strata(tasks: Sequence[_Task], stake: Stake) -> Iterator[Stratum]:
             sampled += len(drawn)
             relevant += sum(task.grades[id_] >= stake.level for id_ in drawn)
             waiting += len(listed.difference(task.grades))
-            outside += len(own.difference(task.grades, listed))
-        yield Stratum(sampled=sampled, relevant=relevant, waiting=waiting, outside=outside)
+            unlisted = own.difference(task.grades, listed)
+            outside += len(unlisted)
+            skipped += sum(in_stretch(task.id, id_) for id_ in unlisted)
+        yield Stratum(
+            sampled=sampled, relevant=relevant, waiting=waiting, outside=outside, skipped=skipped
+        )

@@ -59,5 +59,7 @@ class Labelling:
     """From a task's row, down to a rank or to the end. None where labels do not apply to it."""
     stake: Callable[[str], Stake | None]
     """By a figure's name. None for one that no label moves."""
+    place: Callable[[str, str], bytes]
+    """From a task's id and a result's: what a pool is sorted by, whether or not it lists them."""
     remedy: str
     """How to get more labels, as a clause of a message."""

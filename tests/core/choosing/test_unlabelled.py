@@ -297,3 +297,27 @@ def test_two_processes_count_the_grades_as_one_does(world, navfit, write):
     write("pool.csv", "task_id,id,grade,labelled_by\nt1,n1,1,ann\nt8999,n1,1,ann\n")
     result = navfit("run", "rows.jsonl", "--labels", "pool.csv", "-j", "2")
     assert "grades added: 2 by ann" in result.out and "lacks" not in result.err
+
+
+@pytest.mark.parametrize("deleted", ["0", "1"])
+def test_rows_deleted_for_their_grade_do_not_tilt_the_estimate(world, navfit, deleted):
+    """One new result in three is relevant, so P@4 is as it was."""
+    world(OLD, NEW)
+    navfit("pool")
+    grade(45, lambda _, id_: int(id_ == "n1"))
+    lines = Path("pool.csv").read_text().splitlines(keepends=True)
+    Path("pool.csv").write_text("".join(each for each in lines if each.split(",")[4] != deleted))
+    result = navfit("run", "--json", "--labels", "pool.csv")
+    estimate = result.suite["comparison"]["estimate"]
+    assert verdict(result) == "no_verdict"
+    assert estimate["low"] < 0 < estimate["high"]
+
+
+def test_a_sheet_cut_after_its_last_grade_asks_for_the_rest(world, navfit):
+    world(OLD, NEW)
+    navfit("pool")
+    grade(20, lambda *_: 1)
+    Path("pool.csv").write_text("\n".join(Path("pool.csv").read_text().splitlines()[:26]))
+    result = navfit("run", "--json", "--labels", "pool.csv")
+    assert result.suite["comparison"]["estimate"]["difference"] == pytest.approx(0.5, abs=0.03)
+    assert verdict(result) == "no_verdict" and "navfit pool" in messages(result)

@@ -1,6 +1,5 @@
 """The pool: a sheet of (task, id) pairs to grade, as it comes back from a spreadsheet."""
 
-import hashlib
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -12,6 +11,7 @@ import attrs
 
 from navfit_core.kit import Origin, Problems, Source
 from navfit_plugins.inputs import read_records
+from navfit_plugins.route.labels.told import place_of
 
 COLUMNS = ("task_id", "task_prompt", "id", "text", "grade", "labelled_by")
 UNNAMED = "(unnamed)"
@@ -42,8 +42,7 @@ class Entry:
 
     @property
     def place(self) -> bytes:
-        """Rows stand in the order of this, which is random, and which a reader can check."""
-        return hashlib.sha256(f"{self.task_id}\0{self.id}".encode()).digest()
+        return place_of(self.task_id, self.id)
 
 
 @attrs.frozen(kw_only=True, eq=False)

@@ -1,5 +1,6 @@
 """What the gate and people are told of a scored suite's labels."""
 
+import hashlib
 from collections.abc import Iterator
 from typing import Literal
 
@@ -72,8 +73,17 @@ def _unknowns(row: Row, depth: int | None) -> Unknowns | None:
     )
 
 
+def place_of(task_id: str, id_: str) -> bytes:
+    """A pool's rows stand in the order of this, which is random, and which a reader can check."""
+    return hashlib.sha256(f"{task_id}\0{id_}".encode()).digest()
+
+
 LABELLING = Labelling(
-    stance=_stance, unknowns=_unknowns, stake=_stake, remedy="`navfit pool` lists them to grade"
+    stance=_stance,
+    unknowns=_unknowns,
+    stake=_stake,
+    place=place_of,
+    remedy="`navfit pool` lists them to grade",
 )
 
 
