@@ -147,6 +147,8 @@ def _marked(each: Difference, doubt: Doubt | None) -> Difference:
     low, high = doubt.ends or (-1, 1)
     if low > 0:
         return attrs.evolve(each, range=doubt.range, outcome="better")
+    if high < 0 and not each.fell:
+        return attrs.evolve(each, range=doubt.range, outcome="worse")
     if high < 0 or low == high:
         return attrs.evolve(each, range=doubt.range)
     return attrs.evolve(each, range=doubt.range, outcome="unlabelled")

@@ -193,6 +193,8 @@ def shift(each: Difference) -> Shift:
         p_value, interval = None, f"range {ends}" if ends and each.outcome == "unlabelled" else ""
         if each.outcome == "better" and each.fell:
             outcome = "better once labelled"
+        elif each.outcome == "worse" and not each.fell:
+            outcome = "worse once labelled"
         each = attrs.evolve(each, interval=None)
     return Shift(
         figure=each.figure,

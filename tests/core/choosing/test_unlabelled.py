@@ -321,3 +321,14 @@ def test_a_sheet_cut_after_its_last_grade_asks_for_the_rest(world, navfit):
     result = navfit("run", "--json", "--labels", "pool.csv")
     assert result.suite["comparison"]["estimate"]["difference"] == pytest.approx(0.5, abs=0.03)
     assert verdict(result) == "no_verdict" and "navfit pool" in messages(result)
+
+
+def test_a_gain_that_the_sample_shows_to_be_a_fall_is_not_called_better(world, navfit):
+    world(NEW, NEW)
+    navfit("pool")
+    grade(20, lambda *_: 1)
+    world(NEW, OLD)
+    result = navfit("run", "--json", "--labels", "pool.csv")
+    own = difference(result, "P@4")
+    assert (verdict(result), own["outcome"]) == ("fail", "worse") and own["difference"] > 0
+    assert "worse once labelled" in navfit("run", "--labels", "pool.csv").out
