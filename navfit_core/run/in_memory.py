@@ -2,7 +2,7 @@
 
 import os
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from navfit_core.model.source import Rows
 from navfit_core.plugins.config import Config, read_config
 
 _INPUT_KEYS = ("path", "tasks", "packets")
+_ASKED_BY = ("invoke", "retrieve")  # LangChain's retrievers, and LlamaIndex's
 _DEEPEST = 50
 _FORMS = "a path, a list of rows, a frame, or a dict by task id"
 
@@ -94,9 +95,26 @@ def _rows(value: Any, name: str) -> Rows:
 
     if (rows := frame_rows(value, name)) is not None:
         return rows
+    if method := next((each for each in _ASKED_BY if hasattr(type(value), each)), None):
+        kind = type(value).__name__
+        raise origin.error(f"is a {kind}; as the packets, give the method that asks it: .{method}")
     if isinstance(value, bytes) or hasattr(value, "read") or not _is_iterable(value):
         raise origin.error(f"expected {_FORMS}, found {reprlib.repr(value)}")
-    return Rows(list(value), name, tabular=hasattr(value, "column_names"))
+    try:
+        items = list(map(_copied, value) if isinstance(value, Iterator) else value)
+    except RecursionError:
+        raise origin.error("has a row that is nested too deeply, or holds itself") from None
+    return Rows(items, name, tabular=hasattr(value, "column_names"))
+
+
+def _copied(value: Any) -> Any:
+    """A generator may fill the same dict, list or array again for its next row."""
+    kind = type(value)
+    if kind is dict:
+        return {key: each if type(each) is str else _copied(each) for key, each in value.items()}
+    if kind is list or kind is tuple:
+        return kind([each if type(each) is str else _copied(each) for each in value])
+    return value.copy() if kind is set or kind.__name__ == "ndarray" else value
 
 
 def _is_iterable(value: Any) -> bool:

@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 from collections import namedtuple
+from decimal import Decimal
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -197,6 +198,8 @@ REMEDY = r'keys text, metadata.source; .* \{ selected_artifacts = "metadata.sour
         (lambda: evaluate(GOLD, FOUND | {"tax": {"d"}}), "packets, row 3.*a set has no order"),
         (lambda: evaluate(GOLD, FOUND | {"tax": iter("d")}), "packets, row 3"),
         (lambda: evaluate(GOLD, FOUND | {"tax": ["d", object()]}), "packets, row 3"),
+        (lambda: evaluate(GOLD, FOUND | {"tax": object()}), "packets, row 3"),
+        (lambda: evaluate(GOLD, FOUND | {"tax": TimeoutError()}), 'row 3: .*TimeoutError.*"error"'),
         (lambda: evaluate(GOLD, DOCUMENTS), f"packets, row 1: .*{REMEDY}"),
         (lambda: evaluate(GOLD, DOCUMENTS.get), f"task 'refund': .*{REMEDY}"),
         (lambda: evaluate(GOLD, DOCUMENTS, fields={"selected_artifacts": "url"}), REMEDY),
@@ -282,3 +285,33 @@ def test_the_collector_is_left_as_it_was_found():
         assert not gc.isenabled()
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("new_list", [list, lambda: np.zeros(2, int)])
+def test_a_generator_may_fill_one_row_again(new_list):
+    def packets():
+        row = {"selected_artifacts": new_list()}
+        for row["task_id"], row["selected_artifacts"][:] in [("a", [7, 8]), ("b", [9, 1])]:
+            yield row
+
+    result = evaluate({"a": [1], "b": [1]}, packets())
+    assert [task["RR"] for task in result.tasks] == [0, 0.5]
+
+
+@pytest.mark.parametrize(
+    "hits",
+    [
+        {8.0: 0.9, 7.0: 0.5},
+        {np.float64(8): 0.9, np.float64(7): 0.5},
+        {8: 0.9, 7: 0.5}.items(),
+    ],
+)
+@pytest.mark.parametrize("gold", [{1: [7]}, {1: {7: 1}}, {1.0: {7.0: 1}}])
+def test_a_whole_number_is_one_id_as_a_key_too(gold, hits):
+    assert evaluate(gold, {1.0: hits}).summary["RR"] == 0.5
+    assert evaluate(gold, lambda _: hits).summary["RR"] == 0.5
+
+
+def test_a_databases_decimals_are_numbers():
+    hits = [(Decimal(8), Decimal("0.9")), (Decimal(7), Decimal("0.5"))]
+    assert evaluate({"q": [7]}, {"q": hits}).summary["RR"] == 0.5

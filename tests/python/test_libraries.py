@@ -169,3 +169,26 @@ def test_the_manuals_notebook_runs_in_a_real_kernel(root, write, tmp_path, monke
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     shown = "".join(output.get("data", {}).get("text/html", "") for output in outputs)
     assert "missing tax.md" in shown and "2 systems on 4 tasks, ranked by R@5" in shown
+
+
+@pytest.mark.parametrize("frame", ["pandas", "polars"])
+def test_a_tasks_hits_may_be_a_frame(frame):
+    hits = FRAMES[frame]({"id": ["x", "a"], "score": [0.9, 0.1]})
+    assert evaluate({"q": ["a"]}, {"q": hits}).summary["RR"] == 0.5
+
+
+def test_a_series_of_scores_is_not_taken_for_ids():
+    series = library("pandas").Series
+    votes = series([5, 5, 7]).value_counts()  # the ids are 5 and 7, and the values 2 and 1
+    for hits in (votes, series({"a": 2, "b": 1})):
+        for packets in ({"q": hits}, {"q": hits}.get):
+            with pytest.raises(InputError, match=r"\.to_dict\(\)"):
+                evaluate({"q": [1]}, packets)
+    assert evaluate({"q": [7]}, {"q": votes.to_dict()}).summary["RR"] == 0.5
+    assert evaluate({"q": [7]}, {"q": series([9, 5, 7])[1:]}).summary["RR"] == 0.5
+
+
+def test_a_retriever_in_place_of_its_method_gets_the_remedy():
+    runnable = library("langchain_core.runnables").RunnableLambda(lambda prompt: ["a"])
+    with pytest.raises(InputError, match=r"packets: is a RunnableLambda; .* \.invoke"):
+        evaluate({"q": ["a"]}, runnable)

@@ -110,9 +110,30 @@ def _hit(value: Any, names: Sequence[str]) -> Any:
     return value
 
 
+def _may_be_scores(value: Any) -> bool:
+    """A pandas series whose ids may be in its index, as after `value_counts()`."""
+    index: Any = getattr(value, "index", None)
+    if not hasattr(index, "dtype") or getattr(value, "ndim", None) != 1 or len(index) == 0:
+        return False
+    labelled = index.name is not None or index.dtype.kind not in "iu" or value.name == "count"
+    return labelled and value.dtype.kind in "iuf"
+
+
+def _key(key: Any) -> Any:
+    """pandas makes 7.0 of the id 7 once its column has a gap."""
+    return int(key) if isinstance(key, float) and key.is_integer() else key
+
+
 def encoded(reply: Any, names: Sequence[str]) -> bytes:
     if isinstance(reply, set | frozenset):
         raise TypeError("a set has no order to rank by; return a list")
+    if _may_be_scores(reply):
+        raise TypeError(
+            "a series of numbers with an index of its own may be ids or their scores; "
+            "return its .tolist() or its .to_dict()"
+        )
+    if isinstance(reply, Mapping):
+        reply = {_key(key): value for key, value in reply.items()}
     if isinstance(reply, list | Iterator) or type(reply) is tuple:
         reply = [each if type(each) is str else _hit(each, names) for each in reply]
     data = msgspec.to_builtins(reply, enc_hook=partial(plain, names), str_keys=True)

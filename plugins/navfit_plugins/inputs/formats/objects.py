@@ -2,7 +2,8 @@
 
 import dataclasses
 from collections import deque
-from collections.abc import Iterable, Iterator, KeysView, Mapping, ValuesView
+from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
+from decimal import Decimal
 from enum import Enum
 from pathlib import PurePath
 from typing import Any
@@ -12,7 +13,7 @@ import attrs
 import msgspec
 
 from navfit_core import InputError
-from navfit_core.kit import ABSENT, Origin, Rows, Source, keys_of
+from navfit_core.kit import ABSENT, Origin, Rows, Source, keys_of, shown_value
 from navfit_plugins.inputs.files.limits import check_depth, too_deep
 from navfit_plugins.inputs.formats.hits import (
     ID_KEYS,
@@ -26,8 +27,12 @@ from navfit_plugins.inputs.mapping.cells import TableRow
 from navfit_plugins.inputs.mapping.templates import keys_named
 
 SCALARS = frozenset([str, int, float, bool, type(None)])
-_LISTS = (list, tuple, range, deque, KeysView, ValuesView)
+_LISTS = (list, tuple, range, deque, KeysView, ValuesView, ItemsView)
 _NULLS = ("NAType", "NaTType")  # pandas' own
+_SCORED_SERIES = (
+    "a series of numbers with an index of its own may be ids or their scores; "
+    "give its .tolist() or its .to_dict()"
+)
 _encode = msgspec.json.Encoder(enc_hook=lambda _: None).encode
 
 
@@ -139,6 +144,9 @@ def _row(item: Any, names: Iterable[str]) -> Any:
     item = plain(item)
     if type(item) in SCALARS or isinstance(item, dict | list | frozenset | Iterator):
         return item
+    if isinstance(item, BaseException):  # as `asyncio.gather` returns for a call that failed
+        remedy = 'give the failure as {"error": "…"}'
+        raise InputError(f"holds the exception {shown_value(item)}; {remedy}")
     if attrs.has(type(item)):
         row = {key: plain(getattr(item, f.name)) for key, f in keys_of(type(item)).items()}
     elif dataclasses.is_dataclass(item):
@@ -148,7 +156,8 @@ def _row(item: Any, names: Iterable[str]) -> Any:
         declared = declared if isinstance(declared, tuple) else getattr(item, "__dict__", ())
         row = {name: attribute(item, name) for name in declared}
     row |= {name: attribute(item, name) for name in sorted(names) if name not in row}
-    return {name: value for name, value in row.items() if value is not ABSENT}
+    # One with no fields would pass for an empty row. As it is, it is refused.
+    return {name: value for name, value in row.items() if value is not ABSENT} or item
 
 
 def attribute(value: Any, name: str) -> Any:
@@ -183,6 +192,12 @@ def plain(value: Any) -> Any:
         return plain(value.value)
     if isinstance(value, PurePath):
         return value.as_posix()
+    if isinstance(value, Decimal):
+        return int(value) if value.is_finite() and value == int(value) else float(value)
+    if (rows := _frame_rows(value)) is not None:
+        return plain(rows)
+    if _may_be_scores(value):
+        raise InputError(_SCORED_SERIES)
     if callable(getattr(value, "tolist", None)):  # numpy's arrays and scalars, and pandas' series
         return plain(value.tolist())
     if callable(getattr(value, "to_list", None)):  # Polars' series
@@ -190,5 +205,26 @@ def plain(value: Any) -> Any:
     return str(value) if isinstance(value, str) else value
 
 
+def _frame_rows(value: Any) -> Any:
+    """None for what is no frame of pandas, Polars or Arrow."""
+    kind = type(value)
+    if hasattr(kind, "itertuples"):
+        return value.to_dict("records")
+    method = next((name for name in ("to_dicts", "to_pylist") if hasattr(kind, name)), None)
+    return getattr(value, method)() if method else None
+
+
+def _may_be_scores(value: Any) -> bool:
+    """A pandas series whose ids may be in its index, as after `value_counts()`."""
+    index: Any = getattr(value, "index", None)
+    if not hasattr(index, "dtype") or getattr(value, "ndim", None) != 1 or len(index) == 0:
+        return False
+    labelled = index.name is not None or index.dtype.kind not in "iu" or value.name == "count"
+    return labelled and value.dtype.kind in "iuf"
+
+
 def _key(key: Any) -> str:
-    return key if type(key) is str else str(plain(key))
+    if type(key) is str:
+        return key
+    key = plain(key)  # pandas makes 7.0 of the id 7 once its column has a gap
+    return str(int(key) if type(key) is float and key.is_integer() else key)
