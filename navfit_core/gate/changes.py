@@ -259,7 +259,21 @@ def _lost(sides: _Sides, earlier: int, index: int, edit: _Edit | None) -> list[s
         and not (old.unanswered[earlier] and new.unanswered[index])
     ]
     family = sides.family
-    return [*lost, *sorted(_evidence(old, earlier, family) - _evidence(new, index, family))]
+    lost += sorted(_evidence(old, earlier, family) - _evidence(new, index, family))
+    return lost or (["latency"] if _no_longer_timed(sides, earlier, index) else [])
+
+
+def _no_longer_timed(sides: _Sides, earlier: int, index: int) -> bool:
+    """A policy lacks the time that it judged, which need not be a measure of its family."""
+    old, new = sides.old, sides.new
+    return (
+        old.latency[earlier] in (PASS, FAIL)
+        and new.latency[index] == UNAVAILABLE
+        and not (old.unanswered[earlier] and new.unanswered[index])
+        and any(
+            (f["axis"], f["status"]) == ("latency", "unavailable") for f in new[index]["findings"]
+        )
+    )
 
 
 def _moved(sides: _Sides, earlier: int, index: int) -> list[str]:
