@@ -33,6 +33,8 @@ def allow_for_labels(
 ) -> tuple[Comparison, list[Check]]:
     """The comparison and its checks, once the labels that are missing are allowed for."""
     if doubts := doubts_of(before, suite, labelling, pairing.pairs, pairing.comparable):
+        if doubts.caveat:
+            comparison = attrs.evolve(comparison, warnings=[*comparison.warnings, doubts.caveat])
         return _weighed(doubts, suite, comparison, checks, labelling.remedy)
     is_told = results_of(before).accepted or labelling.stance(before)
     if labelling.stance(suite) == "unknown" and not is_told:

@@ -14,7 +14,7 @@ from navfit_core.gate.compare import incomparable, outages
 from navfit_core.gate.regressions import rounded_up
 from navfit_core.gate.statistics import ALPHA, interval_of
 from navfit_core.gate.tukey import Ranges, held_out, ranges_of
-from navfit_core.gate.unlabelled import doubts_of
+from navfit_core.gate.unlabelled import Doubts, doubts_of
 from navfit_core.model.choice import Choice, Pair, Standing, System
 from navfit_core.model.family import Family
 from navfit_core.model.report import SuiteReport
@@ -102,13 +102,21 @@ def rank(
     }
 
     kept, columns, ranking = shared.counted_in(ranks), shared.columns(ranks), []
+    thinly_labelled, overtaking = [], []
     for number in order:
         suite, interval = suites[number], None
         if _has_test(ranks):
             interval = interval_of(ranks, columns[kept, number], shared.units[kept])
         standing: Standing = "best" if suite is best else _standing(to_best.get(suite.name))
-        if standing == "worse" and _labels_could_explain(best, suite, family, ranks.name):
-            standing = "unlabelled"
+        doubts = None if suite is best else _doubts(best, suite, family)
+        if doubts and doubts.caveat:
+            thinly_labelled.append(suite.name)
+        if doubts and (doubt := doubts.figures.get(ranks.name)) and doubt.is_open:
+            low, high = doubt.ends or (-1, 1)
+            if low > 0:
+                overtaking.append(suite.name)
+            if low > 0 or (standing == "worse" and high >= 0):
+                standing = "unlabelled"
         own = {name: values[name][number] for name in figures}
         ranking.append(
             System(
@@ -121,6 +129,12 @@ def rank(
                 if latency and ranks.axis != "latency"
                 else None,
             )
+        )
+    remedy = family.labelling.remedy if family.labelling else ""
+    if thinly_labelled:
+        warnings.append(
+            f"{best.name} differs from {listed(thinly_labelled)} in many results that have no "
+            f"label; they count as wrong, so full labels could change the order; {remedy}"
         )
     choice = Choice(
         by=ranks.name,
@@ -141,8 +155,7 @@ def rank(
             choice = _with_power(choice, ranges[ranks.name], sums[:, order[0]] - sums[:, order[1]])
         if is_sweep:
             choice = attrs.evolve(choice, held_out=held_out(sums, counts, sign))
-    remedy = family.labelling.remedy if family.labelling else ""
-    return attrs.evolve(choice, conclusion=" ".join(_conclusion(choice, remedy)))
+    return attrs.evolve(choice, conclusion=" ".join(_conclusion(choice, overtaking, remedy)))
 
 
 def _has_test(figure: Figure) -> bool:
@@ -156,13 +169,11 @@ def _standing(p: float | None) -> Standing:
     return "worse" if p <= ALPHA else "tied"
 
 
-def _labels_could_explain(best: SuiteReport, other: SuiteReport, family: Family, by: str) -> bool:
+def _doubts(best: SuiteReport, other: SuiteReport, family: Family) -> Doubts | None:
     if family.labelling is None or family.labelling.stance(other) is None:
-        return False
+        return None
     pairs = places_in(results_of(best), results_of(other))
-    doubts = doubts_of(best, other, family.labelling, pairs, pairs >= 0)
-    doubt = doubts and doubts.figures.get(by)
-    return bool(doubt and doubt.is_open and (doubt.ends is None or doubt.ends[1] >= 0))
+    return doubts_of(best, other, family.labelling, pairs, pairs >= 0)
 
 
 def _refuse_incomparable(suites: Sequence[SuiteReport]) -> None:
@@ -287,7 +298,7 @@ def _with_power(choice: Choice, ranges: Ranges, gaps: Floats) -> Choice:
     return attrs.evolve(choice, detectable=detectable / count, tasks_needed=needed)
 
 
-def _conclusion(choice: Choice, remedy: str) -> Iterator[str]:
+def _conclusion(choice: Choice, overtaking: list[str], remedy: str) -> Iterator[str]:
     best, *others = choice.ranking
     lead = f"{best.name} is best on {choice.by}"
     tied = [system.name for system in others if system.standing == "tied"]
@@ -296,6 +307,8 @@ def _conclusion(choice: Choice, remedy: str) -> Iterator[str]:
             f"The labels cannot tell which is best on {choice.by}: results that have none could "
             f"explain {best.name}'s lead over {listed(unlabelled)}; {remedy}."
         )
+        if overtaking:
+            yield f"By the grades so far, full labels would put {listed(overtaking)} ahead of it."
     elif others[0].standing == "untested":
         yield f"{lead}, which has no test: it is a timing, or no mean."
     elif len(tied) == len(others):

@@ -19,6 +19,7 @@ from navfit_core.results.columns import Flags, Indices, Results, results_of
 ALMOST_NONE, MANY = 0.05, 0.10
 """Shares of a side's results that have no label."""
 LEAST_DEPTH = 20
+TOP = 10
 
 _NONE = Unknowns(length=0, depth=0)
 
@@ -90,6 +91,8 @@ class Doubts:
     has_pool: bool
     is_stale: bool
     """The two sides were scored with different grades of the pool."""
+    caveat: str | None = None
+    """Where the labels are thin and yet taken at their word, so that `figures` is empty."""
 
 
 def depth_of(suite: SuiteReport, labelling: Labelling, stance: Stance) -> int | None:
@@ -124,7 +127,9 @@ def doubts_of(
             tasks.append(task)
     has_pool = any(task.grades or task.after.unknowns.waiting for task in tasks)
     if not (stance == "unknown" or has_pool or _is_lopsided(tasks, depth or LEAST_DEPTH)):
-        return None
+        if not (caveat := _thinness(tasks, labelling.remedy)):
+            return None
+        return Doubts(stance=stance, figures={}, has_pool=False, is_stale=False, caveat=caveat)
     in_stretch = _stretch(tasks, labelling)
     known = {figure.name for figure in before.scoring.figures}
     figures = {
@@ -182,6 +187,21 @@ def _is_lopsided(tasks: Sequence[_Task], depth: int) -> bool:
         if len(covered) and other[covered[-1]] >= MANY:
             return True
     return False
+
+
+def _thinness(tasks: Sequence[_Task], remedy: str) -> str | None:
+    """Labels from some third system favour neither side, and may still misjudge the two."""
+    results = sum(min(side.unknowns.depth, TOP) for t in tasks for side in (t.before, t.after))
+    unshared = sum(
+        len(task.unlabelled(task.before, TOP).keys() ^ task.unlabelled(task.after, TOP).keys())
+        for task in tasks
+    )
+    if not unshared or unshared < MANY * results:
+        return None
+    return (
+        f"{unshared / results:.0%} of the results down to rank {TOP} have no label and are one "
+        f"side's alone; they count as wrong, so full labels could show otherwise; {remedy}"
+    )
 
 
 def _untold(unknowns: Unknowns, reach: int | None) -> range:

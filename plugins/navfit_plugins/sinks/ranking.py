@@ -14,6 +14,11 @@ _STANDINGS = {
 }
 
 
+def needs_labels(choice: Choice) -> bool:
+    """Whether results with no label leave open which system is best."""
+    return any(system.standing == "unlabelled" for system in choice.ranking)
+
+
 def heading(choice: Choice) -> str:
     tasks = counted(choice.task_count, "task")
     blocks = "" if choice.resampled == "tasks" else f", in blocks by {choice.resampled}"
@@ -27,11 +32,12 @@ def heads(choice: Choice) -> list[str]:
 
 def rows(choice: Choice) -> Iterator[tuple[str, list[str]]]:
     """Each system's name and its cells."""
+    words = _STANDINGS | ({"best": "leads so far"} if needs_labels(choice) else {})
     for system in choice.ranking:
         first, *others = (shown_number(system.figures.get(name)) for name in choice.shown)
         interval = " to ".join(map(shown_number, system.interval or ()))
         p = "" if system.p is None else f"{system.p:.4f}"
-        yield system.name, [first, interval, *others, p, _STANDINGS[system.standing]]
+        yield system.name, [first, interval, *others, p, words[system.standing]]
 
 
 def unmet_bounds(report: Report) -> Iterator[str]:

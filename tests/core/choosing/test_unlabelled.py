@@ -332,3 +332,26 @@ def test_a_gain_that_the_sample_shows_to_be_a_fall_is_not_called_better(world, n
     own = difference(result, "P@4")
     assert (verdict(result), own["outcome"]) == ("fail", "worse") and own["difference"] > 0
     assert "worse once labelled" in navfit("run", "--labels", "pool.csv").out
+
+
+def runs(write, **systems):
+    for name, ids in systems.items():
+        write(f"{name}.jsonl", [{"task_id": f"q{n}", "selected_artifacts": ids} for n in range(30)])
+    return ["--tasks", "qrels.txt", *(f"{name}.jsonl" for name in systems)]
+
+
+def test_a_ranking_says_who_is_ahead_by_the_sample(navfit, world, write):
+    files = runs(write, old=OLD, new=NEW, short=["b1"])
+    navfit("pool", *files)
+    grade(12, lambda *_: 1)
+    out = navfit("compare", *files, "-m", "P@4", "--labels", "pool.csv", "--sink", "html=r.htm").out
+    assert "full labels would put new ahead of it" in out
+    assert out.splitlines()[2].split()[0] == "old" and "leads so far" in out.splitlines()[2]
+    assert "clearly ahead" not in Path("r.htm").read_text()
+
+
+def test_labels_from_a_third_system_are_warned_of(navfit, world, write):
+    files = runs(write, new=NEW, other=["o1", "o2", "o3", "g1"], poor=["p1", "p2", "p3", "b1"])
+    assert "75% of the results down to rank 10 have no label" in navfit("compare", *files[:4]).err
+    assert "new differs from other, poor in many results" in navfit("compare", *files).err
+    assert "no label" not in navfit("compare", *runs(write, a=NEW, b=NEW)).err

@@ -79,7 +79,7 @@ class Shown:
     scale: Scale
     scatter: Scatter | None
     p_values: dict[tuple[str, str], float]
-    """Of the figure that ranks; empty where there are too many pairs to show."""
+    """Of the figure that ranks; empty where there are too many pairs, or labels are wanting."""
     notes: list[str]
 
 
@@ -98,7 +98,9 @@ def shown(report: Report, choice: Choice) -> Shown:
         )
         for system, value, (name, cells) in zip(systems, values, ranking.rows(choice), strict=True)
     ]
-    pairs = choice.pairs if len(systems) <= _MOST_IN_MATRIX else []
+    pairs = (
+        choice.pairs if len(systems) <= _MOST_IN_MATRIX and not ranking.needs_labels(choice) else []
+    )
     own = [f"{suite.name}: {warning}" for suite in report.suites for warning in suite.warnings]
     return Shown(
         heading=ranking.heading(choice),
