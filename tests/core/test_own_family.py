@@ -60,3 +60,12 @@ def test_a_timing_that_is_no_measure_may_not_be_lost(navfit, write, ms):
     assert result.status == 1 and "no longer measured: latency" in result.out
     write("navfit.toml", CONFIG + 'policies = ["team"]')
     assert navfit("run").status == 0
+
+
+def test_one_column_cannot_be_both_the_question_and_its_answer(navfit, write):
+    write("tickets.py", FAMILY.replace("chosen", "team"))
+    write("rows.jsonl", [{"task_id": "a", "team": "billing", "ms": 5}])
+    navfit("run").refused("rows.jsonl:1: team: is a field of both the task and the packet")
+    pair = {"task": {"task_id": "a", "team": "billing"}, "packet": {"team": "sales", "ms": 5}}
+    write("rows.jsonl", [pair])
+    assert navfit("run", "--json").tasks["a"]["sufficiency_failure_kind"] == "wrong_team"

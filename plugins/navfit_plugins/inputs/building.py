@@ -33,6 +33,7 @@ Read = Callable[[Sequence[Any], Sequence[Origin], RowReader], list[T]]
 """Makes one thing of each row, or raises the problems of some bad row."""
 
 _NO_VALUE = frozenset([type(None), type(ABSENT)])
+_OF_BOTH = frozenset(["task_id", "meta"])
 
 
 class Mapped(dict[str, Any]):
@@ -134,6 +135,10 @@ def trials(rows: Sequence[Any], origins: Sequence[Origin], reader: RowReader) ->
         return [next(pairs if each else others) for each in paired]
     fields, family = reader.fields, reader.source.family
     asked = flat_columns(rows, origins, reader)
+    for key in sorted((fields.task.fields & fields.packet.fields & asked.keys()) - _OF_BOTH):
+        problem = "is a field of both the task and the packet, so it would be its own answer"
+        remedy = "give {task, packet} rows or two files, or rename one of the family's fields"
+        raise origins[0].error(f"{problem}; {remedy}", key)
     answers = {key: asked.pop(key) for key in [*asked] if _is_answer(key, fields)}
     answered = _answered([*answers.values()], len(rows))
     answers |= {key: column for key, column in asked.items() if key in fields.packet.own}
