@@ -51,7 +51,7 @@ class _Edit:
     added: frozenset[str] = frozenset()
     asks_otherwise: bool = False
     lost_ground: bool = False
-    """Something that was found is now ranked lower, not found, or reworded."""
+    """Something that was found is now ranked lower, not found, reworded or renamed."""
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -97,7 +97,7 @@ def pair_tasks(
     for index, earlier in zip(differing.tolist(), pairs[differing].tolist(), strict=True):
         edit = None
         if old.identities[earlier] != new.identities[index]:
-            edit = _edit(_asks(old, earlier, family), _asks(new, index, family), family)
+            edit = _edit(sides, earlier, index)
             comparable[index] = (
                 edit.lost_ground
                 or not edit.asks_otherwise
@@ -173,17 +173,26 @@ def _evidence(results: Results, index: int, family: Family) -> set[str]:
     return set(row.get("evidence", ()) if results.accepted else family.evidence(row))
 
 
-def _edit(was: Mapping[str, int | None], now: Mapping[str, int | None], family: Family) -> _Edit:
+def _edit(sides: _Sides, earlier: int, index: int) -> _Edit:
+    family = sides.family
+    was, now = _asks(sides.old, earlier, family), _asks(sides.new, index, family)
     if not (was and now):  # one side does not say
         return _Edit()
     found = {name: rank for name, rank in was.items() if rank is not None}
     added, dropped = now.keys() - was.keys(), found.keys() - now.keys()
     reworded = {new for new in added if any(family.overlap(old, new) for old in dropped)}
+    # What left the task and the packet together, as a renamed file does, has a successor among
+    # the new names. If too few of those are found, the router lost it, and no edit added the miss.
+    row = sides.new[index] if added and dropped else None
+    gone = [name for name in dropped if row is not None and not family.holds(row, name)]
+    if len(gone) > sum(now[name] is not None for name in added):
+        reworded = added
+    renamed = bool(gone) and len(now) == len(was)
     lower = any((now[name] or rank + 1) > rank for name, rank in found.items() if name in now)
     return _Edit(
         added=frozenset(added - reworded),
         asks_otherwise=now.keys() != was.keys(),
-        lost_ground=lower or bool(reworded),
+        lost_ground=lower or renamed or bool(reworded),
     )
 
 

@@ -115,6 +115,8 @@ class Family:
     """
     overlap: Callable[[str, str], bool] = lambda was, now: False
     """Whether two names in `asks` may be one need, as before and after an edit that widens it."""
+    holds: Callable[[Row, str], bool] = lambda row, name: True
+    """Whether the packet may still have what the task found, and no longer asks, by this name."""
     evidence: Callable[[Row], Iterable[str]] | None = None
     """What a verdict rests on besides its measures. To lose one of these is a regression."""
     labelling: Labelling | None = None

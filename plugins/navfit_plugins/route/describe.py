@@ -161,6 +161,20 @@ def overlap(was: str, now: str) -> bool:
     return any(fits(a, b) or fits(b, a) for a in earlier for b in later)
 
 
+def holds(row: Row, name: str) -> bool:
+    """A passage is named by its text, which a row has only in part, so it counts as held."""
+    if "expected_spans" in row and " " in name:
+        return True
+    # The suite's `ids` may allow another case, or a root before the path.
+    wanted = [locate(id_).path.casefold() for id_ in name.split(" or ")]
+    selected = [locate(id_).path.casefold() for id_ in row["selected_artifacts"]]
+    return any(
+        fits(path, each) or (path.startswith("/") and path.endswith(f"/{each}"))
+        for path in selected
+        for each in wanted
+    )
+
+
 def explain(row: Row) -> Iterator[tuple[str, str]]:
     if row["task_prompt"]:
         yield "prompt", row["task_prompt"]

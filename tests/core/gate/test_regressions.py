@@ -76,6 +76,29 @@ class TestAnEditHidesNothing:
         assert against(before, [OK, row("t", "", selected, widened)], gate).status == 1
         assert against(before, [OK, row("t", "", "x", widened)], gate).status == 0
 
+    @pytest.mark.parametrize(
+        ("before", "after", "change"),
+        [
+            (row("t", "a", "a"), row("t", "b", "x"), "broken"),
+            (row("t", "am", "a"), row("t", "bm", "x"), "worse"),
+            (row("t", "ac", "ac"), row("t", "bd", "bx"), "broken"),
+            (row("t", "am", "a"), row("t", "bn", "b"), "redefined"),
+            (row("t", "a", "a"), row("t", "b", "a"), "redefined"),
+            (row("t", ["src/*"], ["src/a"]), row("t", "b", ["src/a"]), "redefined"),
+            (row("t", "ac", "ac"), row("t", "c", "cx"), "redefined"),
+        ],
+    )
+    def test_renaming_a_need_that_is_then_lost(self, against, before, after, change):
+        others = many(())
+        result = against([*others, before], [*others, after], "gate.pass_rate = 0.5")
+        assert [each["change"] for each in result.suite["comparison"]["changes"]] == [change]
+        assert result.status == (change != "redefined")
+
+    def test_renaming_a_need_that_falls_in_rank(self, against):
+        assert against([row("t", "a", "axy")], [row("t", "b", "bxy")]).status == 0
+        result = against([row("t", "a", "axy")], [row("t", "b", "xyb")])
+        assert failed_checks(result) == ["tolerance:RR"]
+
     def test_expecting_more_beside_a_longer_packet(self, against):
         result = against([row("t", "x", "x")], [row("t", "xy", ["x", "y", *map(str, range(200))])])
         assert failed_checks(result) == ["tolerance:precision_at_packet"]

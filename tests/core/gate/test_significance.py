@@ -35,7 +35,7 @@ class TestSignificant:
             assert failed_checks(against(many(()), after, SIGNIFICANT)) == ["tasks"]
 
     def test_with_no_pair_nothing_was_tested(self, against):
-        result = against([row("t", "b", "b")], [row("t")], SIGNIFICANT)
+        result = against([row("t", "b", "ab")], [row("t", "a", "ab")], SIGNIFICANT)
         assert failed_checks(result) == ["significant"]
 
     def test_a_fall_among_too_few_tasks_is_not_put_down_to_chance(self, against):

@@ -93,6 +93,9 @@ def test_the_base_passes_a_rename_and_stops_a_loss_that_comes_with_it(navfit, wr
     assert navfit("run", "--baseline", "main").status == 0
     packets(write, "other.py")
     assert (navfit("run").status, navfit("run", "--baseline", "main").status) == (1, 1)
+    navfit("accept")
+    run = navfit("run", "--baseline", "main", "--json")
+    assert (run.status, [each["task_id"] for each in run.suite["failures"]]) == (1, ["t1"])
 
 
 def test_prefixes_lines_and_escapes_follow_and_a_reused_path_does_not(navfit, write, gated):
