@@ -9,6 +9,8 @@ from navfit_core.engine.workers import Workers
 from navfit_core.gate.verdict import standing_checks
 from navfit_core.model.report import SuiteReport
 from navfit_core.plugins.config import BASELINE_NAME, LEDGER_NAME
+from navfit_core.results.columns import results_of
+from navfit_core.results.findings import EXEMPT
 from navfit_core.run.accept import Acceptance, accept
 from navfit_core.run.project import Project
 
@@ -54,7 +56,7 @@ def command(project: Project, suites: Sequence[str]) -> int:
         f"({len(new.keys() - old.keys()):,} new, {changed:,} changed, "
         f"{len(old.keys() - new.keys()):,} removed)"
     )
-    for warning in _still_failing(done):
+    for warning in _warnings(done):
         click.echo(printable(f"warning: {warning}"), err=True)
     return 0
 
@@ -82,11 +84,22 @@ def _taken_on(suite: SuiteReport, done: Acceptance) -> str:
     return ", ".join([*parts, *comparison.scoring_changes]) or "no change"
 
 
-def _still_failing(done: Acceptance) -> Iterator[str]:
+def _warnings(done: Acceptance) -> Iterator[str]:
     for entry in done.ledger.values():
         if entry.expired:
             yield f"{entry.debt_id} expired on {entry.expires}, and still fails"
     for suite in done.suites:
+        results = results_of(suite)
+        silent = (results.unanswered & (results.sufficiency > EXEMPT)).nonzero()[0].tolist()
+        if silent and not suite.cases:
+            cause = listed(
+                [f["message"] for f in results[silent[0]].failures if f.get("unanswered")]
+            )
+            yield (
+                f"{suite.name}: {len(silent):,} of {counted(len(results), 'task')} accepted with "
+                f"no answer ({cause}); the gate guards such a task only once "
+                "it is accepted with one"
+            )
         for check in [*standing_checks(suite), *(c for c in suite.checks if c.name == "answered")]:
             if check.passed is False:
                 yield f"{suite.name}: accepting does not excuse this: {check.message}"

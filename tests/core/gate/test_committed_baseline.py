@@ -243,3 +243,10 @@ def test_accept_keeps_the_ledgers_comments(accept):
     accept([row("a"), row("b", "b"), row("c", "bc", "b"), row("d")])
     assert "# the parser" in ledger.read_text() and "# see ticket 41" in ledger.read_text()
     assert "sufficiency:d" not in ledger.read_text()
+
+
+def test_accepting_an_outage_says_so(accept):
+    assert accept([row("a"), row("b", "b")]).err == ""
+    result = accept([row("a"), row("b", "b", error="HTTP 429"), row("c", timed_out=True)])
+    assert "2 of 3 tasks accepted with no answer" in result.err and "HTTP 429" in result.err
+    assert "returned nothing" in accept([row("a"), {"task": row("b")["task"]}]).err
