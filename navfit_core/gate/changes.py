@@ -1,6 +1,7 @@
 """Pairs a run's tasks with the baseline's, and says how each has changed."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import attrs
 import numpy as np
@@ -227,6 +228,9 @@ def _classify(sides: _Sides, earlier: int, index: int, edit: _Edit | None) -> Ch
         gates = sides.by_task or bool(lost or silenced) or now in (EXEMPT, UNAVAILABLE)
         if was == PASS:
             return _change(new, index, "broken", gates, new[index].failures[0]["message"])
+        if silenced:  # the kind alone does not tell a crash from a busy server
+            said = (f["message"] for f in new[index].failures if f["kind"] == silenced[0].kind)
+            worse = ": ".join([worse or "", *islice(said, 1)])
         return _change(
             new, index, "evidence_lost" if now == EXEMPT else "worse", gates, worse or ""
         )

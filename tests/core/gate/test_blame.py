@@ -82,3 +82,10 @@ def test_compare_counts_each_unpaired_miss(both_ways):
     _, suite = both_ways([row("a")], [row("x", "b"), row("y", "b"), row("a")])
     assert checks(suite) == {"baseline": True, "tasks": False}
     assert suite["checks"][0]["message"] == "2 of 3 tasks not sufficient"
+
+
+@pytest.mark.parametrize("selected", ["", "a"])
+def test_a_new_error_in_a_known_failure_says_what_it_was(against, selected):
+    after = row("t", "ab", selected, error="HTTP 429")
+    (failure,) = against([row("ok"), row("t", "ab")], [row("ok"), after]).suite["failures"]
+    assert (failure["kind"], failure["reason"].count("HTTP 429")) == ("route_error", 1)
