@@ -9,7 +9,7 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -73,7 +73,14 @@ def rename_ids(config: Path, moved: Mapping[str, str], *, dry_run: bool) -> Rena
     asked = "\n".join({name for task in before.values() for name in task.asks})
     wanted = _Names.of({old: new for old, new in moved.items() if old in asked})
     edits = _edited_files(plans, wanted) if wanted.new else {}
-    after = _tasks(plans, edits) if edits else before
+    try:
+        after = _tasks(plans, edits) if edits else before
+    except InputError as error:
+        raise InputError(
+            *error.problems,
+            "that would be so with the new ids, so nothing was changed; edit those tasks by hand, "
+            "and run this again",
+        ) from None
     _check(before, after, wanted)
     with locked(folder):
         # The stored files may be behind tasks that were mended by hand.
@@ -107,14 +114,27 @@ def _uses(tasks: Mapping[Key, _Task], names: _Names) -> Counter[str]:
     return Counter(old for _, old in uses)
 
 
-def _tasks(plans: Sequence[Plan], edits: Mapping[Path, bytes]) -> dict[Key, _Task]:
-    """As they would be with these edits. No router is asked, and planted cases are left out."""
-    tasks = {}
+@contextmanager
+def _copied(edits: Mapping[Path, bytes]) -> Iterator[dict[Path, Path]]:
+    """An edited copy of each file. An error in a copy is told as the file's."""
     with tempfile.TemporaryDirectory(prefix="navfit-") as folder:
         copies = {path: Path(folder, str(n), path.name) for n, path in enumerate(edits)}
         for path, copy in copies.items():
             copy.parent.mkdir()
             copy.write_bytes(edits[path])
+        try:
+            yield copies
+        except InputError as error:
+            problems = list(error.problems)
+            for path, copy in copies.items():
+                problems = [each.replace(shown_path(copy), shown_path(path)) for each in problems]
+            raise InputError(*problems) from None
+
+
+def _tasks(plans: Sequence[Plan], edits: Mapping[Path, bytes]) -> dict[Key, _Task]:
+    """As they would be with these edits. No router is asked, and planted cases are left out."""
+    tasks = {}
+    with _copied(edits) as copies:
         for plan in plans:
             source = attrs.evolve(
                 plan.source,

@@ -130,6 +130,16 @@ def test_a_name_that_its_file_would_misread_changes_nothing(navfit, gated):
     assert everything() == before
 
 
+@pytest.mark.parametrize(("name", "new"), [("tasks.jsonl", 'b".py'), ("qrels.txt", "b c.py")])
+def test_a_name_that_would_break_its_file_is_told_by_that_file(navfit, gated, name, new):
+    gated(name, FILES[name].replace("@", "src/a.py"))
+    move("src/a.py", new)
+    before = everything()
+    result = navfit("tasks", "--follow-renames", ".")
+    assert (result.status, everything()) == (2, before)
+    assert result.err.startswith(f"error: {name}:") and "nothing was changed" in result.err
+
+
 def test_a_live_router_is_not_asked(navfit, write, gated):
     gated("tasks.csv", FILES["tasks.csv"].replace("@", "src/a.py"))
     router = 'router = { use = "command", argv = ["touch", "asked"] }'
