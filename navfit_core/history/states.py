@@ -15,19 +15,22 @@ from navfit_core.base.text import listed
 from navfit_core.gate.baseline import check_header
 from navfit_core.model.report import Scoring, SuiteReport
 from navfit_core.results.columns import Flags, Floats, Indices, results_of
-from navfit_core.results.findings import PASS, STATUSES, decode_findings
+from navfit_core.results.findings import PASS, STATUSES, decode_findings, is_unanswered
 
 Codes = NDArray[np.int64]
 
 
 @attrs.frozen(eq=False)
 class Tasks:
-    """A value for each task in every column. Texts are held as their hashes."""
+    """A value for each task in every column. Names are held as their hashes."""
 
     suites: Codes
     ids: Codes
     identities: Codes
     passed: Flags
+    findings: NDArray[np.object_]
+    failing: Floats
+    unanswered: Flags
     measures: dict[str, Floats]
 
     def __len__(self) -> int:
@@ -42,6 +45,9 @@ class Tasks:
             self.ids[chosen],
             self.identities[chosen],
             self.passed[chosen],
+            self.findings[chosen],
+            self.failing[chosen],
+            self.unanswered[chosen],
             {name: column[chosen] for name, column in self.measures.items()},
         )
 
@@ -51,6 +57,9 @@ class Tasks:
             np.concatenate([self.ids, other.ids]),
             np.concatenate([self.identities, other.identities]),
             np.concatenate([self.passed, other.passed]),
+            np.concatenate([self.findings, other.findings]),
+            np.concatenate([self.failing, other.failing]),
+            np.concatenate([self.unanswered, other.unanswered]),
             {
                 name: np.concatenate([self.column(name), other.column(name)])
                 for name in self.measures | other.measures
@@ -62,7 +71,16 @@ def _codes(texts: Iterable[str | None]) -> Codes:
     return np.fromiter(map(hash, texts), np.int64)
 
 
-NO_TASKS = Tasks(_codes(()), _codes(()), _codes(()), np.zeros(0, bool), {})
+NO_TASKS = Tasks(
+    suites=_codes(()),
+    ids=_codes(()),
+    identities=_codes(()),
+    passed=np.zeros(0, bool),
+    findings=np.zeros(0, object),
+    failing=np.zeros(0),
+    unanswered=np.zeros(0, bool),
+    measures={},
+)
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -85,6 +103,9 @@ def state_of(suite: SuiteReport, task_id: str | None) -> State:
         _codes(results.ids),
         _codes(results.identities),
         np.equal(results.sufficiency, PASS),
+        np.array(results.findings, object),
+        results.failing,
+        results.unanswered,
         results.measures,
     )
     if task_id in results.ids:
@@ -122,6 +143,8 @@ class _Line(msgspec.Struct, gc=False):
     task_digest: str | None = None
     sufficiency_status: Literal["pass", "fail", "unavailable"] | None = None
     findings: msgspec.Raw = msgspec.Raw()
+    repeat_count: int = 1
+    repeat_pass_count: int = 0
     measures: dict[str, float | None] = {}
     summary: dict[str, Any] | None = None
     scoring: msgspec.Raw = msgspec.Raw()
@@ -199,11 +222,15 @@ def _tasks_of(lines: Sequence[_Line]) -> Tasks:
     if not all(line.task_digest and line.sufficiency_status for line in lines):
         raise ValueError("a task has no identity or no status")
     measures = [line.measures for line in lines]
+    findings = [bytes(line.findings) for line in lines]
     return Tasks(
         _codes([line.suite for line in lines]),
         _codes([line.task_id for line in lines]),
         _codes([line.task_digest for line in lines]),
         np.array([line.sufficiency_status == "pass" for line in lines], bool),
+        np.array(findings, object),
+        np.array([1 - line.repeat_pass_count / max(line.repeat_count, 1) for line in lines]),
+        np.array([is_unanswered(decode_findings(each)) for each in findings], bool),
         {
             name: np.array([each.get(name) for each in measures], float)
             for name in set().union(*measures)

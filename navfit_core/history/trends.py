@@ -6,12 +6,13 @@ import attrs
 import numpy as np
 
 from navfit_core.base.errors import InputError, choices
+from navfit_core.gate.worse import shortfall_of, worse_than
 from navfit_core.history.revisions import Revision
 from navfit_core.history.states import NO_TASKS, State, Tasks
 from navfit_core.model.history import History, Point, Trend
 from navfit_core.model.report import Scoring
 from navfit_core.model.trial import Figure
-from navfit_core.results.columns import Indices
+from navfit_core.results.columns import Indices, Results, no_results
 from navfit_core.results.summary import PASS_RATE, value_of
 
 
@@ -91,8 +92,28 @@ def _changes(old: Tasks, state: State) -> dict[str, int]:
     }
     if not state.scoring.judgements:
         counts["broken"] = int(np.count_nonzero(old.passed[was] & ~new.passed[now]))
+        counts["worse"] = _worse_count(old, was, new, now)
         counts["fixed"] = int(np.count_nonzero(~old.passed[was] & new.passed[now]))
     return {kind: count for kind, count in counts.items() if count}
+
+
+def _worse_count(old: Tasks, was: Indices, new: Tasks, now: Indices) -> int:
+    """Of the unedited tasks that fell short on both sides, by the gate's rule."""
+    short = ~old.passed[was] & ~new.passed[now] & (old.identities[was] == new.identities[now])
+    was, now = was[short], now[short]
+    differs = (old.findings[was] != new.findings[now]) | (old.failing[was] != new.failing[now])
+    before, after = _results(old, was[differs]), _results(new, now[differs])
+    places = range(len(after.findings))
+    return sum(worse_than(shortfall_of(before, at), after, at) is not None for at in places)
+
+
+def _results(tasks: Tasks, at: Indices) -> Results:
+    return attrs.evolve(
+        no_results(),
+        findings=tasks.findings[at].tolist(),
+        failing=tasks.failing[at],
+        unanswered=tasks.unanswered[at],
+    )
 
 
 def _point(

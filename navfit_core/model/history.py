@@ -25,7 +25,7 @@ class Point:
     figures: dict[str, float]
     """Over the tasks of this revision. In one task's history, its measures."""
     changes: dict[str, int]
-    """Tasks since the revision before: `added`, `edited`, `removed`, `broken` and `fixed`."""
+    """Tasks since the last revision: `added`, `edited`, `removed`, `broken`, `worse`, `fixed`."""
     note: str = ""
     """That the scoring changed; in one task's history, its status and what was wrong with it."""
 

@@ -13,11 +13,11 @@ from navfit_core.results.columns import Calls, Labels, Results, as_label, joined
 from navfit_core.results.findings import (
     FAIL,
     LEVELS,
-    NO_PACKET,
     PASS,
     STATUSES,
     StoredFinding,
     encode_findings,
+    is_unanswered,
 )
 from navfit_core.results.spool import Spool
 
@@ -91,16 +91,13 @@ def _part(rows: list[StoredRow], measures: dict[str, Any], labels: dict[str, Lab
     for index, row in enumerate(rows):
         level = PASS
         if row.findings:
-            silent = 0.0
             for finding in row.findings:
                 if finding.axis == "latency":
                     overrun[index] = max(overrun[index], finding.amount or 0)
                     continue
                 level = max(level, min(LEVELS[finding.status], FAIL))
-                if finding.unanswered or finding.policy == NO_PACKET:
-                    silent += finding.share or 1
             if level != PASS:
-                sufficiency[index], unanswered[index] = level, silent > 1 - 1e-9
+                sufficiency[index], unanswered[index] = level, is_unanswered(row.findings)
                 failing[index] = 1 - (row.repeat_pass_count or 0) / max(row.repeat_count, 1)
                 findings[index] = encode_findings(row.findings)
         if STATUSES[level] != row.sufficiency_status:

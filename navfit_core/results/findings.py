@@ -61,3 +61,12 @@ def encode_findings(findings: Iterable[StoredFinding]) -> bytes:
 
 def decode_findings(data: bytes) -> list[StoredFinding]:
     return _decoder.decode(data) if data else []
+
+
+def is_unanswered(findings: Iterable[StoredFinding]) -> bool:
+    """In every repeat."""
+    silent = 0.0
+    for finding in findings:
+        if finding.axis == "sufficiency" and (finding.unanswered or finding.policy == NO_PACKET):
+            silent += finding.share or 1
+    return silent > 1 - 1e-9

@@ -60,6 +60,20 @@ def test_a_task_has_the_commits_that_changed_it(navfit, commits):
     navfit("history", "--suite", "x").refused("no revision has the suite 'x'")
 
 
+def test_a_known_failure_that_grew_is_worse_as_for_the_gate(navfit, accept):
+    git("init", "-q", "-b", "main")
+    silent = {"task": row("silent")["task"]}
+    accept(row("lost", "ab"), row("gained", "abc"), row("crashed", "b"), silent)
+    commit("Gate")
+    crashed = row("crashed", "b", error="boom")
+    accept(row("lost", "ab", "z"), row("gained", "abc", "ab"), crashed, row("silent", selected="z"))
+    assert navfit("history", "--json").json["history"][-1]["changes"] == {"worse": 2}
+    gate = navfit("run", "--baseline", "main", "--json").suite["comparison"]["counts"]
+    assert gate["worse"] == 2
+    points = navfit("history", "--task", "lost", "--json").json["history"]
+    assert points[-1]["changes"] == {"worse": 1}
+
+
 def test_an_edited_task_is_counted_and_left_out_of_the_trend(navfit, commits, accept):
     accept(row("t1"), row("t2", "z", "za"))
     result = navfit("history", "--json").json
