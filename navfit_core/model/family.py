@@ -135,3 +135,10 @@ class Family:
     """None where the family has no live routers."""
     view: View = attrs.Factory(View)
     """Explanations and drawings."""
+
+    def __attrs_post_init__(self) -> None:
+        for name in ("task", "packet", "settings"):
+            if not (isinstance(kind := getattr(self, name), type) and attrs.has(kind)):
+                raise TypeError(f"a family's {name} is an attrs class; mark it with @attrs.frozen")
+        if not (hasattr(self.task, "task_id") or "task_id" in attrs.fields_dict(self.task)):
+            raise TypeError("a family's task needs the field `task_id: Id`")

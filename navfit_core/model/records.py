@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from navfit_core.model.source import Part, Source
-from navfit_core.model.trial import Axis, Batch, Figure, Finding, Trial
+from navfit_core.model.trial import Axis, Batch, Figure, Finding, Trial, check_literal
 
 if TYPE_CHECKING:
     from collections.abc import Awaitable
@@ -85,11 +85,7 @@ class Policy:
     """What `policies` and `extra_policies` call it, and what its findings are filed under."""
     function: Callable[..., Finding | Sequence[Finding] | None]
     """Its keyword-only parameters are the policy's options."""
-    axis: Axis = attrs.field(
-        default="sufficiency",
-        kw_only=True,
-        validator=attrs.validators.in_(("sufficiency", "latency")),
-    )
+    axis: Axis = attrs.field(default="sufficiency", kw_only=True, validator=check_literal)
     """Which of a task's two verdicts its findings decide."""
     needs: Sequence[str] = attrs.field(default=(), kw_only=True)
     """Packet fields, task fields or measures. Without one, the check is unavailable."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 import attrs
 
-from navfit_core.base.errors import Origin
+from navfit_core.base.errors import Origin, choices
 from navfit_core.base.values import Id, Ids
 
 T = TypeVar("T")
@@ -14,6 +14,12 @@ T = TypeVar("T")
 Axis = Literal["sufficiency", "latency"]
 Row = dict[str, Any]
 """One task as the report holds it."""
+
+
+def check_literal(_: object, field: "attrs.Attribute[Any]", value: object) -> None:
+    """A validator, since a misspelt choice would otherwise act as one of the others."""
+    if value not in (allowed := get_args(field.type)):
+        raise ValueError(f"{field.name} is {value!r}; {choices(value, allowed)}")
 
 
 @attrs.frozen(slots=False)  # quicker to make
@@ -159,13 +165,17 @@ class Figure:
     """Its key in the summary."""
     measure: str
     """The scorer's column that it summarises."""
-    statistic: Literal["mean", "sum", "max", "percentile"] = "mean"
+    statistic: Literal["mean", "sum", "max", "percentile"] = attrs.field(
+        default="mean", validator=check_literal
+    )
     """How the tasks' values become one."""
     percent: float | None = None
     """Which percentile, from 0 to 100."""
-    better: Literal["higher", "lower", "neither"] = attrs.field(default="higher", kw_only=True)
+    better: Literal["higher", "lower", "neither"] = attrs.field(
+        default="higher", kw_only=True, validator=check_literal
+    )
     """Comparisons leave out a figure that is better in neither direction."""
-    axis: Axis = attrs.field(default="sufficiency", kw_only=True)
+    axis: Axis = attrs.field(default="sufficiency", kw_only=True, validator=check_literal)
     """Timings jitter, so a latency figure gates only through a written bound."""
     given: str | None = attrs.field(default=None, kw_only=True)
     """A measure of 0 or 1. Where it is 0, having no value here is a miss, not lost evidence."""
@@ -174,7 +184,7 @@ class Figure:
     of_packet: bool = attrs.field(default=False, kw_only=True)
     """Its measure depends on the packet alone, so no edit of the task can move it."""
     method: Literal["nearest_rank", "interpolated"] = attrs.field(
-        default="nearest_rank", kw_only=True
+        default="nearest_rank", kw_only=True, validator=check_literal
     )
     """How a percentile is taken."""
     penalised_unless: str | None = attrs.field(default=None, kw_only=True)

@@ -183,6 +183,8 @@ class Registry:
         message = origin.problem(
             f"unknown {kind.__name__.lower()} {name!r}; {choices(name, known)}"
         )
+        if kind is Family and not (self.files or self.objects):
+            message += "; for one in a file of your own, give -c a config that has it in `plugins`"
         broken: list[PluginError] = [
             p.load_error for p in self.plugins if p.load_error and p.family in (None, family)
         ]
@@ -214,6 +216,8 @@ def _from_entry_point(point: importlib_metadata.EntryPoint) -> Plugin:
 
 
 def _from_object(plugin: object) -> Plugin:
+    if isinstance(plugin, str | Path):
+        raise InputError(f"plugins: {str(plugin)!r} is only a name; import it, and give the module")
     name = getattr(plugin, "__name__", type(plugin).__name__)
     return Plugin(name, lambda: plugin, lambda: (name, getattr(plugin, "__version__", None)))
 

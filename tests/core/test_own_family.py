@@ -4,7 +4,7 @@ import pytest
 
 FAMILY = """
 import attrs
-from navfit_core import Finding, Policy, Scorer, hookimpl
+from navfit_core import Finding, Policy, hookimpl
 from navfit_core.kit import Family, Figure, Id
 
 @attrs.frozen
@@ -69,3 +69,24 @@ def test_one_column_cannot_be_both_the_question_and_its_answer(navfit, write):
     pair = {"task": {"task_id": "a", "team": "billing"}, "packet": {"team": "sales", "ms": 5}}
     write("rows.jsonl", [pair])
     assert navfit("run", "--json").tasks["a"]["sufficiency_failure_kind"] == "wrong_team"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("@attrs.frozen\nclass Choice", "class Choice", "packet is an attrs class"),
+        ("task_id: Id", "number: Id", "needs the field `task_id: Id`"),
+        ('axis="latency"', 'axis="speed"', "axis is 'speed'"),
+        ("def team", 'Figure("a", "a", better="less")\ndef team', "better is 'less'"),
+        ("def team", 'Figure("a", "a", "median")\ndef team', "statistic is 'median'"),
+    ],
+)
+def test_a_wrong_declaration_is_refused(navfit, write, old, new, words):
+    write("tickets.py", FAMILY.replace(old, new))
+    navfit("run").refused("tickets.py", words)
+
+
+def test_its_reports_are_compared_with_its_config(navfit):
+    navfit("run", "--sink", "json=a.json")
+    navfit("compare", "a.json", "a.json").refused("unknown family 'tickets'", "give -c a config")
+    assert navfit("compare", "a.json", "a.json", "-c", "navfit.toml").status == 0

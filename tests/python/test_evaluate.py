@@ -220,6 +220,7 @@ REMEDY = r'keys text, metadata.source; .* \{ selected_artifacts = "metadata.sour
         (lambda: evaluate(GOLD, FOUND, baseline=FOUND), "baseline: expected a result"),
         (lambda: evaluate(GOLD, FOUND, jobs="2"), "jobs: expected"),
         (lambda: evaluate(GOLD, FOUND, plugins=sys), "plugins: expected a list"),
+        (lambda: evaluate(GOLD, FOUND, plugins=["mine.py"]), "import it, and give the module"),
         (lambda: evaluate(GOLD, FOUND, family="terrain"), "reads only files"),
         (lambda: evaluate(GOLD, FOUND, loader="cases"), "reads only files"),
         (lambda: compare([1, 2]), "two or more results by name"),
