@@ -35,10 +35,12 @@ class _Paired:
     old_at: Indices
     new: Results
     new_at: Indices
+    whole: "_Paired | None" = None
+    """Of one seed, which keeps no findings: the same tasks over all the seeds."""
 
     def seeds(self, figure: Figure) -> "list[_Paired]":
         was, now = self.old.seeds_of(figure), self.new.seeds_of(figure)
-        return [_Paired(was[s], self.old_at, now[s], self.new_at) for s in now if s in was]
+        return [_Paired(was[s], self.old_at, now[s], self.new_at, self) for s in now if s in was]
 
     def sample(self, figure: Figure) -> Sample | None:
         """None where a side, or one of its seeds, has no value."""
@@ -67,7 +69,9 @@ class _Paired:
         kept = np.ones(len(self.new_at), bool)
         if figure.axis == "latency" or (lacks[0] | lacks[1]).all():
             return kept
-        for (results, at), own, other in zip(sides, lacks, lacks[::-1], strict=True):
+        whole = self.whole or self
+        judged = (whole.old, self.old_at), (whole.new, self.new_at)
+        for (results, at), own, other in zip(judged, lacks, lacks[::-1], strict=True):
             for place in np.flatnonzero(own & ~other).tolist():
                 kept[place] = not _lacks_evidence(results, at[place])
         return kept

@@ -222,3 +222,10 @@ def test_sidecar(run, tmp_path):
     bare = sidecar(routes(0.1, 0.2)[::-1])
     assert (bare["dataset_content_hash"], bare["calibration_decisions_hash"]) == (digest, None)
     assert sidecar(routes(0))["dataset_content_hash"] != digest
+
+
+def test_a_route_that_breaks_in_one_seed_regresses(run, navfit):
+    run(routes(0, 0, seed=1) + routes(0, 0, seed=2), SEEDED)
+    navfit("accept")
+    result = run(routes(0, 0, seed=1) + routes(0, None, seed=2), SEEDED)
+    assert (result.status, result.suite["comparison"]["counts"]) == (1, {"same": 1, "broken": 1})
