@@ -15,15 +15,14 @@ _TEXT_SHOWN = 2000
 def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
     task, packet = trial.task, trial.packet
     reading = gating(trial) if packet else None
+    repeats = trial.measures["case_trials"]
     return {
         "pairs_with": task.pairs_with,
         "turn": task.turn,
         "expected_status": task.expected_status,
-        "observed_status": packet and packet.status,
+        **_of_packet(trial),
         "reasons": _reasons([finding for each in findings.values() for finding in each]),
-        TOKENS: tokens_of(trial),
         "distractor_count": task.distractor_count,
-        "packet_distractor_count": packet and packet.distractor_count,
         "asked": _asked(trial, reading),
         "gold_found": sorted(reading.recalled) if reading else [],
         "gold_missing": sorted(reading.gold - reading.recalled) if reading else [],
@@ -33,8 +32,24 @@ def describe(trial: Trial, findings: Mapping[str, Sequence[Finding]]) -> Row:
         "invalid_projections": sorted(reading.invalid_projections) if reading else [],
         "text": packet and packet.text[:_TEXT_SHOWN],
         "kinds": _kinds(reading) if reading else {},
+        **({"packets": list(map(_of_packet, repeats))} if len(repeats) > 1 else {}),
+    }
+
+
+def _of_packet(trial: Trial) -> Row:
+    packet = trial.packet
+    return {
+        "observed_status": packet and packet.status,
+        TOKENS: tokens_of(trial),
+        "packet_distractor_count": packet and packet.distractor_count,
         "columns": {name: _cell(each, trial) for name, each in trial.measures["readings"].items()},
     }
+
+
+def packets_in(row: Row) -> Sequence[Row]:
+    """For what each packet must meet: a row has only its repeats' means, and the worst one."""
+    packets: Sequence[Row] = row.get("packets", [row])
+    return packets
 
 
 def _asked(trial: Trial, reading: Reading | None) -> dict[str, int | None]:

@@ -55,7 +55,7 @@ def activation(source: Source) -> Iterator[Batch]:
         task = ActivationTask(
             **own, corpus=corpus, thresholds=thresholds, episodes=episodes.get(case_id)
         )
-        trials.append(Trial(task, packets.get(case_id), origin))
+        trials += [Trial(task, packet, origin) for packet in packets[case_id]]
     yield Batch(trials, notes=notes)
 
 
@@ -180,35 +180,44 @@ def _corpora(
 
 def read_packets(
     fixtures: Collection[str], read: Callable[[Any, Origin], Any], source: Source, notes: Notes
-) -> dict[str, Any]:
-    packets: dict[str, Any] = {}
-    origins: dict[str, Origin] = {}
+) -> dict[str, list[Any]]:
+    """Each case's packet in each run, or None. With repeats, each folder or table is a run."""
+    one_each = any(path.stem in fixtures for path in source.packets if not path.is_dir())
+    runs: dict[Path | None, dict[str, Any]] = {}
+    origins: dict[tuple[Path | None, str], Origin] = {}
     problems = Problems()
-    with problems.gather():
-        for name, data, origin in _packet_records(fixtures, source, notes):
-            with problems.gather():
-                case_id = structure(name, Id, origin)
-                if case_id not in fixtures:
-                    remedy = choices(case_id, fixtures)
-                    raise origin.error(f"the packet {case_id!r} is for no fixture; {remedy}")
-                if (first := origins.setdefault(case_id, origin)) is not origin:
-                    raise origin.error(f"a second packet for {case_id!r}, after {first}; keep one")
-                packets[case_id] = None if data is None else read(data, origin)
+    for path in source.packets:
+        holder = path.parent if one_each and not path.is_dir() else path
+        run = holder if source.repeats else None
+        packets = runs.setdefault(run, {})
+        with problems.gather():
+            for name, data, origin in _packet_records(path, one_each, source, notes):
+                with problems.gather():
+                    case_id = structure(name, Id, origin)
+                    if case_id not in fixtures:
+                        remedy = choices(case_id, fixtures)
+                        raise origin.error(f"the packet {case_id!r} is for no fixture; {remedy}")
+                    if (first := origins.setdefault((run, case_id), origin)) is not origin:
+                        remedy = "keep one" + (
+                            "" if source.repeats else ", or set `repeats = true`"
+                        )
+                        raise origin.error(
+                            f"a second packet for {case_id!r}, after {first}; {remedy}"
+                        )
+                    packets[case_id] = None if data is None else read(data, origin)
     problems.check()
-    return packets
+    return {case_id: [packets.get(case_id) for packets in runs.values()] for case_id in fixtures}
 
 
 def _packet_records(
-    fixtures: Collection[str], source: Source, notes: Notes
+    path: Path, one_each: bool, source: Source, notes: Notes
 ) -> Iterator[tuple[Any, Any, Origin]]:
-    one_each = any(path.stem in fixtures for path in source.packets if not path.is_dir())
-    for path in source.packets:
-        if path.is_dir() or one_each:
-            files = sorted(path.glob("[!.]*.json")) if path.is_dir() else [path]
-            notes.inputs.update(files)
-            yield from ((file.stem, *read_document(file, source)) for file in files)
-            continue
-        document, origin = read_document(path, source)
-        if not isinstance(document, dict):
-            raise origin.error("expected an object from case id to packet")
-        yield from ((name, data, origin.at(name)) for name, data in document.items())
+    if path.is_dir() or one_each:
+        files = sorted(path.glob("[!.]*.json")) if path.is_dir() else [path]
+        notes.inputs.update(files)
+        yield from ((file.stem, *read_document(file, source)) for file in files)
+        return
+    document, origin = read_document(path, source)
+    if not isinstance(document, dict):
+        raise origin.error("expected an object from case id to packet")
+    yield from ((name, data, origin.at(name)) for name, data in document.items())

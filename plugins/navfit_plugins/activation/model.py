@@ -262,6 +262,12 @@ class ActivationPacket:
         return "\n".join(filter(None, parts))
 
     @property
+    def meta(self) -> dict[str, Any]:
+        """What a recorder adds, such as the seed."""
+        meta = self.other_keys.get("meta")
+        return meta if isinstance(meta, dict) else {}
+
+    @property
     def candidates(self) -> frozenset[str]:
         return frozenset(map(_candidate_ref, self.ambiguity))
 

@@ -43,8 +43,15 @@ def activation(batch: Batch) -> dict[str, list[Any]]:
         from navfit_plugins.activation.arms import verdict
 
         columns |= verdict.score(batch)
-    hedgers = sum(map(may_hedge, batch.trials))
-    return columns | {"readings": readings, "possible_hedges": [hedgers] * len(readings)}
+    hedgers = len({trial.task.task_id for trial in batch.trials if may_hedge(trial)})
+    repeats: dict[str, list[Trial]] = {}
+    for trial in batch.trials:
+        repeats.setdefault(trial.task.task_id, []).append(trial)
+    return columns | {
+        "readings": readings,
+        "possible_hedges": [hedgers] * len(readings),
+        "case_trials": [repeats[trial.task.task_id] for trial in batch.trials],
+    }
 
 
 def may_hedge(trial: Trial) -> bool:
@@ -79,7 +86,14 @@ def _readings(trial: Trial, settings: ActivationSettings) -> Mapping[str, Readin
 SCORER = Scorer(
     "activation",
     activation,
-    evidence=["readings", "possible_hedges", "continuity", "contest", "episodes_convince"],
+    evidence=[
+        "readings",
+        "possible_hedges",
+        "case_trials",
+        "continuity",
+        "contest",
+        "episodes_convince",
+    ],
     figures=[
         Figure("recall", "recall", share=True),
         Figure("precision", "precision", share=True, given="delivers"),

@@ -37,24 +37,25 @@ def _moves(old: Row, new: Row) -> list[dict[str, Any]]:
 
 def _conditions(before: SuiteReport, after: SuiteReport) -> dict[str, Any]:
     sides = (before.details, after.details)
-    manifests = [side.get("manifest") or {"context": None, "observations": []} for side in sides]
+    runs = [
+        [side["manifest"], *side.get("furtherManifests", ())] if side.get("manifest") else []
+        for side in sides
+    ]
     was, now = (
-        {f"{each['caseId']}/{each['layer']}": each for each in manifest["observations"]}
-        for manifest in manifests
+        [(f"{o['caseId']}/{o['layer']}", o) for run in side for o in run["observations"]]
+        for side in runs
     )
+    old, new = map(_inputs, (was, now))
     inputs = [
-        task_id
-        for task_id, each in (was | now).items()
-        if each["layer"] in ("data", "provider")
-        and was.get(task_id, {}).get("results") != now.get(task_id, {}).get("results")
+        task_id for task_id in old | new if _differ(old.get(task_id, []), new.get(task_id, []))
     ]
     captured = [
-        {(task_id, each["stage"], each["kind"], each["cache"]) for task_id, each in side.items()}
+        {(task_id, each["stage"], each["kind"], each["cache"]) for task_id, each in side}
         for side in (was, now)
     ]
     old_files, new_files = (side.get("fingerprints") or {} for side in sides)
     files = [name for name in old_files | new_files if old_files.get(name) != new_files.get(name)]
-    context = manifests[0]["context"] != manifests[1]["context"]
+    context = _differ(*([run["context"] for run in side] for side in runs))
     clean = all((side.get("git") or {}).get("dirty") is False for side in sides)
     return {
         "changedProviderInputs": inputs,
@@ -63,6 +64,20 @@ def _conditions(before: SuiteReport, after: SuiteReport) -> dict[str, Any]:
         "changedInputs": sorted(files),
         "appOnlyComparison": clean and not (files or context or was or now),
     }
+
+
+def _inputs(observations: Sequence[tuple[str, Row]]) -> dict[str, list[Any]]:
+    """What the data and the provider gave each task, in each repeat."""
+    results: dict[str, list[Any]] = {}
+    for task_id, each in observations:
+        if each["layer"] in ("data", "provider"):
+            results.setdefault(task_id, []).append(each["results"])
+    return results
+
+
+def _differ(was: Sequence[Any], now: Sequence[Any]) -> bool:
+    """Neither the order of the repeats nor their number counts."""
+    return any(each not in now for each in was) or any(each not in was for each in now)
 
 
 def _warnings(details: Mapping[str, Any]) -> Iterator[str]:

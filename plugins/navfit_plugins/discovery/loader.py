@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from navfit_core import Batch, Trial
-from navfit_core.kit import Notes, Origin, Source, file_digest, git_state
+from navfit_core.kit import Notes, Origin, Source, file_digest, git_state, listed
 from navfit_plugins.discovery.cases import ReviewedCase, definition_hash, read_cases
-from navfit_plugins.discovery.manifest import STAGES, Observation, read_manifest
+from navfit_plugins.discovery.manifest import STAGES, Manifest, read_manifest
 from navfit_plugins.discovery.model import DiscoveryPacket, DiscoveryTask
 from navfit_plugins.discovery.settings import DiscoverySettings
 from navfit_plugins.inputs import read_document, read_records
@@ -20,13 +20,13 @@ Record = tuple[Any, Origin]
 
 
 def discovery(source: Source) -> Iterator[Batch]:
-    """Reviewed cases as `tasks`, and an evidence manifest as `packets`."""
+    """Reviewed cases as `tasks`, and an evidence manifest as `packets`, or one for each repeat."""
     check_sides(source, "the reviewed cases", "the evidence manifest")
-    manifest = read_document(source.packets[0], source) if source.packets else None
-    batch = batch_of(task_records(source), manifest, source.settings)
+    manifests = [read_document(path, source) for path in source.packets]
+    batch = batch_of(task_records(source), manifests, source.settings)
     observed = any(trial.packet for trial in batch.trials)
     if not observed and not source.has_baseline:
-        raise (manifest[1] if manifest else source.origin).error(
+        raise (manifests[0][1] if manifests else source.origin).error(
             "has no observation, so there is nothing to evaluate; "
             "give a manifest with one as `packets`, or a --baseline"
         )
@@ -42,37 +42,56 @@ def task_records(source: Source) -> list[Record]:
 
 
 def check_sides(source: Source, tasks: str, packets: str) -> None:
-    if source.paths or len(source.packets) > 1:
+    if source.paths or (len(source.packets) > 1 and not source.repeats):
         raise source.origin.error(f"give {tasks} as `tasks`, and {packets}, one file, as `packets`")
     refuse_row_keys(source, tasks)
 
 
 def batch_of(
-    records: Sequence[Record], manifest: Record | None, settings: DiscoverySettings
+    records: Sequence[Record], manifests: Sequence[Record], settings: DiscoverySettings
 ) -> Batch:
-    """Every layer of every case, with both files embedded so that it can be scored again."""
+    """Every layer of every case, with the files embedded so that it can be scored again."""
     cases = read_cases(records, settings.budgets)
-    observations = (
-        read_manifest(*manifest, cases, settings.sources).observations if manifest else ()
-    )
+    runs = [(read_manifest(*each, cases, settings.sources), each[1]) for each in manifests]
+    for other in runs[1:]:
+        _check_has_all(*other, *runs[0])
+        _check_has_all(*runs[0], *other)
     definitions = [row for row, _ in records]
+    first, *further = [document for document, _ in manifests] or [None]
     details = {
         "version": 1,
         "definitionHash": definition_hash(definitions),
         "definitions": definitions,
-        "manifest": manifest and manifest[0],
+        "manifest": first,
+        **({"furtherManifests": further} if further else {}),
     }
-    return Batch(list(_trials(cases, observations)), notes=Notes(details=details))
+    return Batch(list(_trials(cases, [run for run, _ in runs])), notes=Notes(details=details))
+
+
+def _check_has_all(manifest: Manifest, origin: Origin, other: Manifest, there: Origin) -> None:
+    """What is not observed fails nothing, so one run could otherwise withdraw its failures."""
+    own = {each.task_id: each.evidence for each in manifest.observations}
+    for each in other.observations:
+        if lacking := each.evidence - own.get(each.task_id, set()):
+            what = listed(sorted(lacking)) if each.task_id in own else "an observation"
+            raise origin.error(
+                f"lacks {what} for {each.task_id}, which {there} has; "
+                "each repeat must observe and measure the same"
+            )
 
 
 def _trials(
-    cases: Mapping[str, tuple[ReviewedCase, Origin]], observations: Sequence[Observation]
+    cases: Mapping[str, tuple[ReviewedCase, Origin]], manifests: Sequence[Manifest]
 ) -> Iterator[Trial]:
-    packets = {each.task_id: DiscoveryPacket(observation=each) for each in observations}
+    packets: dict[str, list[DiscoveryPacket | None]] = {}
+    for manifest in manifests:
+        for each in manifest.observations:
+            packet = DiscoveryPacket(observation=each, meta=manifest.meta)
+            packets.setdefault(each.task_id, []).append(packet)
     for case, origin in cases.values():
         for layer in STAGES:
             task = DiscoveryTask(case=case, case_layer=layer)
-            yield Trial(task, packets.get(task.task_id), origin)
+            yield from (Trial(task, packet, origin) for packet in packets.get(task.task_id, [None]))
 
 
 def config_folder(source: Source) -> Path:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import attrs
 
-from navfit_core.kit import Id, Origin, Problems, choices, structure
+from navfit_core.kit import Id, Origin, Problems, choices, keys_of, structure
 from navfit_plugins.discovery.field_types import Amount, Date, Point, Short, Size, Whole
 from navfit_plugins.shared import Flag
 
@@ -54,6 +54,17 @@ class Observation:
     def task_id(self) -> str:
         return f"{self.case_id}/{self.layer}"
 
+    @property
+    def evidence(self) -> set[str]:
+        """What it gives the rules to judge, in words."""
+        measured = {
+            key
+            for key, field in keys_of(Measurements).items()
+            if getattr(self.measurements, field.name) is not None
+        }
+        controlled = () if self.cache == "uncontrolled" else ("a controlled cache",)
+        return {f"the stage {self.stage}", *measured, *controlled}
+
 
 @attrs.frozen
 class Revision:
@@ -101,6 +112,7 @@ class Manifest:
     assessor: Short
     context: Context
     observations: tuple[Observation, ...]
+    meta: dict[str, Any] = attrs.Factory(dict)
 
 
 def read_manifest(

@@ -69,6 +69,8 @@ class DiscoveryPacket:
     """What the evidence manifest records for the case and layer."""
     tests: Outcome | None = None
     """For an entry, the outcome of its tests."""
+    meta: dict[str, Any] = attrs.Factory(dict)
+    """The manifest's own, such as the seed of its run."""
 
     def __attrs_post_init__(self) -> None:
         if (self.observation is None) == (self.tests is None):

@@ -41,8 +41,8 @@ def _scored_again(
     if stored.definition_hash not in hashes:
         raise origin.error(f"is not the hash of its definitions: {_ALTERED}", "definitionHash")
     records = [(row, origin.at("definitions", n)) for n, row in enumerate(stored.definitions)]
-    manifest = None if stored.manifest is None else (stored.manifest, origin.at("manifest"))
-    return batch_of(records, manifest, settings)
+    manifests = [] if stored.manifest is None else [(stored.manifest, origin.at("manifest"))]
+    return batch_of(records, manifests, settings)
 
 
 def read_report(document: Any, origin: Origin, source: Source) -> list[Batch] | None:

@@ -57,6 +57,9 @@ def is_vitest(source: Source) -> bool:
 def vitest(source: Source, *, root: Path | None = None) -> Iterator[Batch]:
     """A catalog as `tasks`, and Vitest's JSON report as `packets`. Test files lie under `root`."""
     check_sides(source, "the catalog", "Vitest's JSON report")
+    if source.repeats:
+        problem = "does not apply to Vitest's report; remove it, and any [suite.runs]"
+        raise source.origin.error(problem, "repeats")
     if not source.packets:
         raise source.origin.error("has no `packets`; give the file of `vitest --reporter=json`")
     document, origin = read_document(source.packets[0], source)

@@ -17,7 +17,5 @@ Flag = Annotated[bool, _read_flag]
 
 def refuse_row_keys(source: Source, tasks: str) -> None:
     """Refuses the suite's keys that only files of rows can honour. `tasks` names the format."""
-    for key in ("fields", "repeats"):
-        if getattr(source, key):
-            also = ", and any [suite.runs]" if key == "repeats" else ""
-            raise source.origin.error(f"does not apply to {tasks}; remove it{also}", key)
+    if source.fields:
+        raise source.origin.error(f"does not apply to {tasks}; remove it", "fields")

@@ -7,9 +7,11 @@ import attrs
 
 from navfit_core import Batch, SuiteReport
 from navfit_core.kit import Additions, Check, Origin, Row, check_bound, listed
+from navfit_plugins.activation.additions import is_blocked
 from navfit_plugins.activation.arms.describe import contest_in
 from navfit_plugins.activation.arms.objections import Objection, objections
 from navfit_plugins.activation.arms.outcomes import contest_of
+from navfit_plugins.activation.describe import packets_in
 from navfit_plugins.activation.settings import ActivationSettings
 
 _OUTCOMES = ("won", "lost", "struck", "unavailable")
@@ -22,7 +24,8 @@ def score(batch: Batch) -> dict[str, list[Any]]:
             problem = "`arms` is only for a suite with files of `tasks` and `packets`"
             raise (trial.origin or Origin("")).error(problem)
     contests = list(map(contest_of, tasks))
-    convincing = not objections(contests, {}, batch.settings.arms)
+    by_case = {each.case_id: each for each in contests}
+    convincing = not objections(list(by_case.values()), {}, batch.settings.arms)
     return {
         **{f"arms_{name}": [each.outcome == name for each in contests] for name in _OUTCOMES},
         "arms_harmed": [each.harmed for each in contests],
@@ -71,16 +74,15 @@ def with_verdict(usual: Additions, suite: SuiteReport, settings: ActivationSetti
 
 def _failures(row: Row, settings: ActivationSettings) -> list[str]:
     """By the family's own rules too, so that no choice of policies hides one."""
-    return [*row["reasons"], *row["columns"].get(settings.gate_column, {}).get("reasons", ())]
+    cells = [packet["columns"].get(settings.gate_column, {}) for packet in packets_in(row)]
+    return [*row["reasons"], *(reason for cell in cells for reason in cell.get("reasons", ()))]
 
 
 def _unanswered(rows: Sequence[Row], suite: SuiteReport) -> Iterator[Objection]:
     if suite.partial:
         yield Objection("unavailable", "partial", "only some cases were run")
     if cases := [
-        row["task_id"]
-        for row in rows
-        if row["observed_status"] is None or "packet_error" in row["reasons"]
+        row["task_id"] for row in rows if is_blocked(row) or "packet_error" in row["reasons"]
     ]:
         yield Objection("unavailable", "no_packet", f"no packet for {listed(cases)}")
 

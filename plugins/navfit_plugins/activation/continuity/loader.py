@@ -40,5 +40,5 @@ def load(source: Source) -> Iterator[Batch]:
     trials = []
     for case_id, (case, origin) in cases.items():
         task = ContinuityTask(task_id=case_id, turn=case.turn, case=case, corpus=corpus)
-        trials.append(Trial(task, packets.get(case_id), origin))
+        trials += [Trial(task, packet, origin) for packet in packets[case_id]]
     yield Batch(trials, notes=notes)
