@@ -1,6 +1,7 @@
 """Pairs a run's tasks with the baseline's, and says how each has changed."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 
 import attrs
@@ -55,7 +56,7 @@ class _Edit:
     """Something that was found is now ranked lower, not found, reworded or renamed."""
 
 
-@attrs.frozen(kw_only=True, eq=False)
+@attrs.frozen(kw_only=True, eq=False, slots=False)
 class _Sides:
     old: Results
     new: Results
@@ -66,6 +67,23 @@ class _Sides:
     """The measures of both sides that no edit of a task can move."""
     by_task: bool
     judgements: bool
+
+    @cached_property
+    def seeds_without(self) -> dict[str, tuple[Indices, Indices]]:
+        """By measure, in how many seeds each task lacks it, on each side. A mean hides that."""
+        return {
+            figure.measure: (_seeds_without(figure, self.old), _seeds_without(figure, self.new))
+            for figure in self.figures
+            if figure.axis != "latency" and self.old.seeds_of(figure) and self.new.seeds_of(figure)
+        }
+
+
+def _seeds_without(figure: Figure, results: Results) -> Indices:
+    counts = np.zeros(len(results), np.intp)
+    for seed in results.seeds_of(figure).values():
+        lacks = np.isnan(seed.column(figure.measure))
+        counts += lacks & (seed.column(figure.given) != 0) if figure.given else lacks
+    return counts
 
 
 def pair_tasks(
@@ -158,6 +176,8 @@ def _differing(sides: _Sides, pairs: Indices) -> Indices:
         differs |= np.isnan(was) != np.isnan(now)
         if figure.axis != "latency":  # timings always jitter
             differs |= np.abs(was - now) > NOISE
+    for before, after in sides.seeds_without.values():
+        differs |= after[at] > before[earlier]
     chosen: Indices = at[differs]
     return chosen
 
@@ -270,6 +290,11 @@ def _lost(sides: _Sides, earlier: int, index: int, edit: _Edit | None) -> list[s
         and not (figure.given and _value(new, figure.given, index) == 0)
         and not (edited and figure.axis != "latency")
         and not (old.unanswered[earlier] and new.unanswered[index])
+    ]
+    lost += [
+        f"{measure} in some seeds"
+        for measure, (before, after) in sides.seeds_without.items()
+        if after[index] > before[earlier] and _value(new, measure, index) is not None and not edited
     ]
     family = sides.family
     lost += sorted(_evidence(old, earlier, family) - _evidence(new, index, family))

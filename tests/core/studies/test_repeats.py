@@ -295,3 +295,21 @@ def test_unequal_seeds_cannot_be_ranked(run, navfit):
     for name, seeds in (("a", [1, 2]), ("b", [1, 2]), ("c", [1])):
         run(grid(seeds), SEEDED, arguments=["--sink", f"json={name}.json"])
     navfit("compare", "a.json", "b.json", "c.json").refused("cannot be ranked", "seeds were 1, 2")
+
+
+def test_a_measure_that_is_lost_in_one_seed_is_a_regression(run, navfit):
+    def rows(*lacking):
+        return [
+            row(task_id, meta={"seed": seed} | ({} if (task_id, seed) in lacking else {"cost": 2}))
+            for task_id in "pq"
+            for seed in (1, 2)
+        ]
+
+    keys = (SEEDED, 'metrics = ["meta.cost"]')
+    run(rows(("p", 1)), *keys)
+    navfit("accept")
+    assert run(rows(("p", 2)), *keys).status == run(rows(), *keys).status == 0
+    result = run(rows(("p", 1), ("q", 2)), *keys)
+    (change,) = result.suite["comparison"]["changes"]
+    assert (result.status, change["task_id"]) == (1, "q")
+    assert change["reason"] == "no longer measured: meta.cost in some seeds"
