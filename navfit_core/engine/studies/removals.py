@@ -8,11 +8,12 @@ from typing import Any
 import attrs
 import msgspec
 
-from navfit_core.base.errors import choices, shown_path
+from navfit_core.base.errors import choices
 from navfit_core.base.files import expand
 from navfit_core.base.text import counted, listed
 from navfit_core.engine.collect import collect
-from navfit_core.engine.studies.settings import Removal
+from navfit_core.engine.studies.arrangement import packet_files, seed_of
+from navfit_core.engine.studies.settings import Removal, studies_of
 from navfit_core.engine.task_rows import encoder
 from navfit_core.engine.workers import Workers, outcomes
 from navfit_core.model.family import Additions
@@ -70,6 +71,7 @@ class Removed:
     passed: dict[str, bool | None]
     """Without the mechanism."""
     changes_packets: bool
+    """Among the tasks that are not unavailable, since a crash changes a packet too."""
     notes: Notes
     """What the loader said of its files."""
 
@@ -79,12 +81,15 @@ def score_removal(
 ) -> Removed:
     """`plan` reads the removal's packets; `whole` and `packets` are the suite's own."""
     items = list(plan.load())
-    quiet = attrs.evolve(workers, progress=lambda suite, share: None)
-    removed, _, notes = collect(outcomes(plan, items, True, quiet), plan.name, plan.suite.origin)
+    runs = studies_of(plan).runs
     others: Packets = {}
     for batch in map(plan.read, items):
         for trial in batch.trials:
             note_packet(others, trial, plan.rubric.timings)
+            if runs and runs.seed and plan.suite.seeds and trial.packet is not None:
+                _check_seed(seed_of(trial, runs.seed, plan), removal, plan)
+    quiet = attrs.evolve(workers, progress=lambda suite, share: None)
+    removed, _, notes = collect(outcomes(plan, items, True, quiet), plan.name, plan.suite.origin)
     places = {task_id: at for at, task_id in enumerate(removed.ids)}
     found, passed = {}, {}
     for index, task_id in enumerate(whole.ids):
@@ -93,15 +98,25 @@ def score_removal(
         is_same = at is not None and removed.identities[at] == whole.identities[index]
         passed[task_id] = _passed(removed, at) if is_same and at is not None else None
         found[task_id] = _outcome(_passed(whole, index), passed[task_id])
-    shared = packets.keys() & others.keys()
+    shared = [task_id for task_id, outcome in found.items() if outcome != "unavailable"]
     return Removed(
         removal=removal,
         plan=plan,
         outcomes=found,
         passed=passed,
-        changes_packets=any(packets[task_id] != others[task_id] for task_id in shared),
+        changes_packets=any(packets.get(task_id) != others.get(task_id) for task_id in shared),
         notes=notes,
     )
+
+
+def _check_seed(seed: str, removal: Removal, plan: Plan) -> None:
+    """A failure in a seed that the suite never ran says nothing of the mechanism."""
+    if seed not in plan.suite.seeds:
+        raise plan.suite.origin.error(
+            f"without {removal.name}, a packet in {listed(packet_files(plan), 3)} has the seed "
+            f"{seed}, and the suite's are {listed(plan.suite.seeds, 10)}; record the same seeds",
+            "removal",
+        )
 
 
 def _passed(results: Results, index: int) -> bool | None:
@@ -167,10 +182,12 @@ def unmet_ceilings(suite: SuiteReport, names: Iterable[str]) -> Iterator[Check]:
 
 
 def _check(number: int, each: Removed) -> Check:
-    removal, source, known = each.removal, each.plan.source, each.outcomes
+    removal, known = each.removal, each.outcomes
     problems = []
-    if not each.changes_packets:
-        files = listed([shown_path(path) for path in source.paths or source.packets], 3)
+    files = listed(packet_files(each.plan), 3)
+    if set(known.values()) == {"unavailable"}:
+        problems.append(f"no task has a verdict both in the suite and in {files}")
+    elif not each.changes_packets:
         problems.append(f"no packet in {files} differs from the suite's, timings aside")
     for key, wanted, verb in (("must_fail", False, "pass"), ("must_pass", True, "fail")):
         ids = getattr(removal, key)

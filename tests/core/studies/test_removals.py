@@ -192,3 +192,19 @@ def test_other_families(root, write, navfit, family, tasks, whole, without):
     found = outcomes(run(whole, without))
     assert broken and {t for t in found if found[t] == "load_bearing"} == broken
     assert checks(run(whole, whole).suite)["removal:index"] is False
+
+
+def test_a_crash_is_no_sign_that_the_switch_did_anything(run):
+    crashed = [row(task_id, selected="", error="no such switch") for task_id in ("needs", "spare")]
+    result = run(without=crashed)
+    assert (result.status, failed_checks(result)) == (1, ["removal:index"])
+    assert "no task has a verdict both in the suite and in off.jsonl" in message(result)
+    result = run(without=[crashed[0], row("spare")])
+    assert result.status == 1 and "no packet in off.jsonl differs" in message(result)
+
+
+def test_a_removal_may_have_no_seed_that_the_suite_lacks(run):
+    whole = [row("needs", meta={"seed": 1})]
+    without = [*whole, row("needs", selected="x", meta={"seed": 7})]
+    result = run('must_fail = ["needs"]', whole=whole, without=without, gate='runs.seed = "seed"')
+    result.refused("a packet in off.jsonl has the seed 7, and the suite's are 1")
