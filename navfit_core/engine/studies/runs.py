@@ -17,6 +17,7 @@ from navfit_core.model.trial import Figure, Row
 from navfit_core.plugins.attempts import attempts_in
 from navfit_core.plugins.plan import Plan
 from navfit_core.results.columns import Indices, Repeats, Results, results_of
+from navfit_core.results.findings import EXEMPT
 from navfit_core.results.summary import PASS_RATE, by_task, is_censored, value_of, values_of
 
 _NOTHING = np.zeros(0, np.intp)
@@ -30,6 +31,8 @@ class Selection:
     prefix: str
     results: Results
     figures: Sequence[Figure]
+    with_gaps: Results | None = None
+    """Those, and the repeats with no packet that it leaves out, if there are any."""
 
     def name(self, figure: Figure) -> str:
         return f"{self.prefix}/{figure.name}"
@@ -42,13 +45,17 @@ def selections(suite: SuiteReport, runs: Runs, plan: Plan) -> list[Selection]:
     figures = figures if suite.scoring.judgements else [PASS_RATE, *figures]
     attempts, ordered = np.flatnonzero(repeats.attempted), not suite.summary.get(UNORDERED)
     latest = _last_of_each(repeats, attempts) if ordered else _NOTHING
-    chosen = [
-        Selection("pooled", repeats.picked(attempts), figures),
-        Selection("latest", repeats.picked(latest), figures),
-    ]
+    gaps = np.flatnonzero(~repeats.attempted & (repeats.results.sufficiency != EXEMPT))
+    never = _last_of_each(repeats, gaps[~np.isin(repeats.tasks[gaps], repeats.tasks[attempts])])
+
+    def select(prefix: str, at: Indices, own: Sequence[Figure], left_out: Indices) -> Selection:
+        with_gaps = repeats.picked(np.concatenate([at, left_out])) if len(left_out) else None
+        return Selection(prefix, repeats.picked(at), own, with_gaps)
+
+    chosen = [select("pooled", attempts, figures, gaps), select("latest", latest, figures, never)]
     if runs.best:
         best = _best(repeats, attempts, _ranking_figure(figures, runs.best, plan))
-        chosen.append(Selection("best", repeats.picked(best), figures))
+        chosen.append(select("best", best, figures, never))
     chosen += [Selection(f"seed/{seed}", own, figures) for seed, own in repeats.by_seed.items()]
     if runs.cold:
         timings = [figure for figure in figures if figure.axis == "latency"]
@@ -58,8 +65,8 @@ def selections(suite: SuiteReport, runs: Runs, plan: Plan) -> list[Selection]:
         router = plan.suite.keys.router
         if router and router.options.get("warmup"):
             cold = _NOTHING
-        chosen.append(Selection("cold", repeats.picked(cold), timings))
-        chosen.append(Selection("warm", repeats.picked(warm), timings))
+        chosen.append(select("cold", cold, timings, gaps))
+        chosen.append(select("warm", warm, timings, gaps))
     return chosen
 
 
@@ -158,7 +165,7 @@ def rechecked(suite: SuiteReport, chosen: Sequence[Selection]) -> dict[str, Chec
             for figure in each.figures
             if figure is not PASS_RATE
         ]
-        names = {figure.name for figure in figures}
+        names = set(map(each.name, each.figures))
         gate = Gate(
             min={name: limit for name, limit in suite.gate.min.items() if name in names},
             max={name: limit for name, limit in suite.gate.max.items() if name in names},
@@ -166,7 +173,19 @@ def rechecked(suite: SuiteReport, chosen: Sequence[Selection]) -> dict[str, Chec
         scoring = attrs.evolve(suite.scoring, figures=figures)
         part = attrs.evolve(suite, tasks=each.results, scoring=scoring, gate=gate)
         checks |= {check.name: check for check in check_bounds(part, ())}
+        if each.with_gaps is not None:
+            gaps = counted(len(each.with_gaps) - len(each.results), "repeat")
+            for check in check_bounds(_over(each.with_gaps, part, each), ()):
+                if (met := checks[check.name]).passed and not check.passed:
+                    message = f"{met.message} only by leaving out {gaps} with no packet"
+                    checks[check.name] = Check(check.name, False, message)
     return checks
+
+
+def _over(results: Results, suite: SuiteReport, each: Selection) -> SuiteReport:
+    summary: Summary = {each.name(f): value_of(f, values_of(f, results)) for f in each.figures}
+    summary["censored"] = [each.name(f) for f in each.figures if is_censored(f, results)]
+    return attrs.evolve(suite, tasks=results, summary=summary)
 
 
 def explain_repeats(row: Row, figures: Sequence[Figure]) -> Iterator[tuple[str, str]]:

@@ -313,3 +313,23 @@ def test_a_measure_that_is_lost_in_one_seed_is_a_regression(run, navfit):
     (change,) = result.suite["comparison"]["changes"]
     assert (result.status, change["task_id"]) == (1, "q")
     assert change["reason"] == "no longer measured: meta.cost in some seeds"
+
+
+@pytest.mark.parametrize(
+    ("bound", "met"),
+    [
+        ('min = { "pooled/RR" = 0.7 }', False),
+        ('min = { "pooled/RR" = 0.6 }', True),
+        ('min = { "best/RR" = 0.6 }', False),
+        ('min = { "latest/RR" = 0.5 }', True),
+        ('min = { "latest/pass_rate" = 0.6 }', False),
+        ('max = { "warm/p95_wall_ms" = 100 }', False),
+        ('max = { "cold/p50_wall_ms" = 100 }', True),
+    ],
+)
+def test_a_bound_must_hold_with_the_tasks_that_were_never_attempted(run, bound, met):
+    rows = [row("p", wall_ms=5), row("p", wall_ms=5), row("q") | {"packet": None}]
+    result = run(rows, 'runs = { best = "RR", cold = true }', "gate.pass_rate = 0", f"gate.{bound}")
+    assert figures(result, "pooled/RR", "best/RR", "warm/p95_wall_ms") == [1, 1, 5]
+    assert result.status == (0 if met else 1)
+    assert ("only by leaving out 1 repeat with no packet" in result.out) is not met
