@@ -69,7 +69,7 @@ def trust_figures(suite: SuiteReport, trust: Trust, labelled: Labelled, plan: Pl
     efficiency = _efficiency(results, labelled.oracle_ms)
     sign = 1 if measured.better == "lower" else -1
     found = {
-        "stability_cv": (stability, abs(stability or 0) > MOST_CV + _NOISE),
+        "stability_cv": (stability, (stability or 0) > MOST_CV + _NOISE),
         "geographic_generalisation": (split, sign * (split or 0) > _NOISE),
         "odd_boundary_delta": (edge, sign * (edge or 0) > _NOISE),
         "oracle_relative_efficiency": (efficiency, (efficiency or 1) < 1),
@@ -136,7 +136,7 @@ def _stability(figure: Figure, results: Results) -> float | None:
     values = [v for seed in seeds if (v := value_of(figure, values_of(figure, seed))) is not None]
     if len(values) < 2 or is_censored(figure, results) or not (mean := statistics.fmean(values)):
         return None
-    return statistics.pstdev(values) / mean
+    return statistics.pstdev(values) / abs(mean)
 
 
 def _random_split(suite: SuiteReport, trust: Trust, plan: Plan) -> SuiteReport:

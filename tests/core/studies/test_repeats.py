@@ -333,3 +333,10 @@ def test_a_bound_must_hold_with_the_tasks_that_were_never_attempted(run, bound, 
     assert figures(result, "pooled/RR", "best/RR", "warm/p95_wall_ms") == [1, 1, 5]
     assert result.status == (0 if met else 1)
     assert ("only by leaving out 1 repeat with no packet" in result.out) is not met
+
+
+def test_stability_is_positive_for_a_figure_below_zero(run):
+    rows = [row("p", meta={"seed": n, "reward": reward}) for n, reward in enumerate([-1, -3])]
+    keys = ('metrics = ["meta.reward"]', 'trust.figure = "meta.reward"')
+    result = run(rows, SEEDED, *keys, "gate.max = { stability_cv = 0.25 }")
+    assert (result.status, figures(result, "stability_cv")) == (1, [0.5])
