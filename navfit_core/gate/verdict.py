@@ -13,7 +13,7 @@ from navfit_core.model.family import Family
 from navfit_core.model.gate import Check, Verdict
 from navfit_core.model.report import Failure, SuiteReport
 from navfit_core.results.columns import Flags, Results, results_of
-from navfit_core.results.findings import UNAVAILABLE
+from navfit_core.results.findings import UNAVAILABLE, decode_findings
 
 if TYPE_CHECKING:
     from navfit_core.gate.ledger import Ledger
@@ -133,13 +133,21 @@ def _verdict(checks: Sequence[Check]) -> Verdict:
 
 def _check_answered(suite: SuiteReport, family: Family, results: Results) -> Iterator[Check]:
     """Nothing excuses these."""
-    if suite.cases or not results.unanswered.any():
+    if suite.cases or not len(results):
         return
     if family.needs_every_packet:
-        silent = [results.ids[index] for index in np.flatnonzero(results.unanswered)]
-        yield Check("answered", False, f"no answer for {listed(silent)}", undecided=True)
+        if silent := [results.ids[at] for at in range(len(results)) if _lacks_answer(results, at)]:
+            yield Check("answered", False, f"no answer for {listed(silent)}", undecided=True)
     elif results.unanswered.all():
         yield Check("answered", False, "the router answered no task")
+
+
+def _lacks_answer(results: Results, index: int) -> bool:
+    """In any of the task's repeats."""
+    if results.unanswered[index] or results.sufficiency[index] < UNAVAILABLE:
+        return bool(results.unanswered[index])
+    findings = decode_findings(results.findings[index]) if results.findings else ()
+    return any(finding.unanswered for finding in findings)
 
 
 def _check_tasks(suite: SuiteReport, unserved: Flags, blocking: Flags) -> Iterator[Check]:

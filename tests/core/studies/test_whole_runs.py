@@ -80,6 +80,13 @@ def test_a_case_that_one_run_lacks_is_blocked(memory, key):
     )
 
 
+@pytest.mark.parametrize("change", [None, {"error": "down"}])
+def test_nothing_excuses_a_repeat_of_activation_with_no_answer(memory, change):
+    memory([{}, {"glaze": change}], SEEDED, command=["accept"])
+    result = memory([{}, {"glaze": change}], SEEDED)
+    assert (result.status, result.suite["verdict"]) == (1, "no_verdict")
+
+
 @pytest.mark.parametrize("key", ["repeats = true", SEEDED])
 def test_each_repeat_must_meet_the_hard_cap_and_the_padding(memory, key):
     result = memory([{}, {"glaze": {"missing": ["word " * 2100]}}, {}], key)
