@@ -73,7 +73,10 @@ def rank(
     figures = _common_figures(suites)
     values = {name: shared.values(figure) for name, figure in figures.items()}
     known = [name for name in figures if any(value is not None for value in values[name])]
+    if by in _suite_figures(suites[0], shared):
+        raise InputError(f"--by: only a whole suite has {by}, and a ranking needs it for each task")
     ranks = _ranking_figure(suites[0], figures, known, by)
+    warnings += _unranked(shared, figures, known, None if by else ranks.name)
     sign = 1 if ranks.better == "higher" else -1
     merits = [-math.inf if value is None else sign * value for value in values[ranks.name]]
     order = sorted(range(len(suites)), key=lambda number: -merits[number])
@@ -83,7 +86,8 @@ def rank(
 
     tested = [figures[name] for name in shown if _has_test(figures[name])]
     totals = {figure.name: shared.totals(figure) for figure in tested}
-    drawn = ranges_of(np.stack(list(totals.values()), axis=2)) if totals else []
+    by_name = np.argsort([suite.name for suite in suites])  # the same draws in any order
+    drawn = ranges_of(np.stack(list(totals.values()), axis=2)[:, by_name]) if totals else []
     ranges = dict(zip(totals, drawn, strict=True))
     pairs = [
         Pair(
@@ -105,7 +109,7 @@ def rank(
     thinly_labelled, overtaking = [], []
     for number in order:
         suite, interval = suites[number], None
-        if _has_test(ranks):
+        if _has_test(ranks) and np.ptp(shared.units[kept]):
             interval = interval_of(ranks, columns[kept, number], shared.units[kept])
         standing: Standing = "best" if suite is best else _standing(to_best.get(suite.name))
         doubts = None if suite is best else _doubts(best, suite, family)
@@ -232,6 +236,19 @@ def _ranking_figure(
     return figures[by]
 
 
+def _unranked(
+    shared: _Shared, figures: dict[str, Figure], known: Sequence[str], chosen: str | None
+) -> Iterator[str]:
+    """The named metrics that the table lacks. `chosen` ranks, where nobody said what should."""
+    first = shared.suites[0]
+    for name in first.scoring.named:
+        if name in figures and name not in known:
+            empty = np.isnan(shared.columns(figures[name])).all(axis=0)
+            names = [shared.suites[at].name for at in np.flatnonzero(empty).tolist()]
+            why = f"unavailable for {listed(names)}" if names else "on no task for every system"
+            yield f"{name} is left out, being {why}" + (f"; {chosen} ranks" if chosen else "")
+
+
 def _shown(
     first: SuiteReport,
     figures: dict[str, Figure],
@@ -302,6 +319,14 @@ def _conclusion(choice: Choice, overtaking: list[str], remedy: str) -> Iterator[
     best, *others = choice.ranking
     lead = f"{best.name} is best on {choice.by}"
     tied = [system.name for system in others if system.standing == "tied"]
+    value = best.figures[choice.by]
+    level = [
+        system.name
+        for system in others
+        if value is not None
+        and (own := system.figures[choice.by]) is not None
+        and math.isclose(own, value)
+    ]
     if unlabelled := [system.name for system in others if system.standing == "unlabelled"]:
         yield (
             f"The labels cannot tell which is best on {choice.by}: results that have none could "
@@ -309,6 +334,10 @@ def _conclusion(choice: Choice, overtaking: list[str], remedy: str) -> Iterator[
         )
         if overtaking:
             yield f"By the grades so far, full labels would put {listed(overtaking)} ahead of it."
+    elif level:
+        rest = [name for name in tied if name not in level]
+        close = f"; {listed(rest)} cannot be told from them" if rest else ""
+        yield f"{listed([best.name, *level])} share first place on {choice.by}{close}."
     elif others[0].standing == "untested":
         yield f"{lead}, which has no test: it is a timing, or no mean."
     elif len(tied) == len(others):

@@ -185,3 +185,32 @@ def test_markdown_has_the_table_and_names_stay_text(navfit, systems, write, tmp_
     assert "@team|&lt;b&gt;" in page and "@team|<b>" not in page
     assert page.count('class="interval"') == 4
     assert (page.count('<circle class="dot"'), page.count('<circle class="ring"')) == (2, 1)
+
+
+def test_the_order_of_the_files_makes_no_winner_among_equals(navfit, systems, write):
+    write("poor.jsonl", packets(range(4, 40)))
+    out = navfit("compare", *systems).out
+    assert "poor, good share first place on RR; close cannot be told from them." in out
+
+
+def test_one_task_or_one_block_has_no_interval(navfit, systems, write):
+    write("tasks.jsonl", [task | {"meta": {"repo": "only"}} for task in TASKS])
+    ranking = navfit("compare", *systems, "--blocks", "repo", "--json").json["ranking"]
+    assert [system["interval"] for system in ranking] == [None] * 3
+
+
+def test_a_metric_that_a_system_lacks_is_not_dropped_in_silence(navfit, systems, write):
+    for name in ("good", "close"):
+        write(f"{name}.jsonl", packets(range(30), meta={"score": 1}))
+    result = navfit("compare", *systems[:-2], "-m", "meta.score", "-m", "RR")
+    assert "meta.score is left out, being unavailable for poor; RR ranks" in result.err
+
+
+def test_a_figure_of_the_whole_suite_is_refused_as_such(navfit, systems):
+    navfit("compare", *systems, "-m", "macro_f1", "--by", "macro_f1").refused("only a whole suite")
+
+
+def test_the_order_of_the_files_moves_no_p_value(navfit, systems):
+    turned = [*systems[:2], *systems[4:1:-1], *systems[5:]]
+    first, second = (navfit("compare", *each, "--json").json["pairs"] for each in (systems, turned))
+    assert first == second
