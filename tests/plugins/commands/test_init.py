@@ -372,3 +372,14 @@ def test_titles_are_ids_where_the_results_list_them(write, navfit):
     title = "How to reset your password"
     write("t.jsonl", [{"id": 1, "answer": title, "hits": ["How to pay your bill", title]}])
     assert navfit("init", "t.jsonl").status == 0 and figures(navfit) == {"t": 0.5}
+
+
+def test_a_column_for_each_rank_is_offered_as_one_list(navfit, write):
+    tops = ",".join(f"Top {rank}" for rank in range(1, 15))
+    deep = ",".join(f"d{rank}" for rank in range(1, 15))
+    write("s.csv", f"ID,Correct doc,{tops}\nq1,d14,{deep}\nq2,d0,d9,d2{',' * 12}\n")
+    field = "selected_artifacts=[{" + tops.replace(",", "}, {") + "}]"
+    navfit("init", "s.csv").refused(f"--field '{field}'")
+    assert navfit("init", "s.csv", "--field", field).status == 0
+    tasks = navfit("run", "--json").tasks
+    assert (tasks["q1"]["RR"], tasks["q2"]["selected_artifacts"]) == (1 / 14, ["d9", "d2"])

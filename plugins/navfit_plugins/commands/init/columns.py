@@ -103,6 +103,11 @@ class Column:
         ]
 
     @cached_property
+    def stem(self) -> str:
+        """What `Top 1` and `Top 2` share."""
+        return re.sub(r"\d+", "0", self.name)
+
+    @cached_property
     def is_scalar(self) -> bool:
         return all(type(value) in (str, int) for value in self.values)
 

@@ -147,6 +147,12 @@ def named_for(field: str, columns: Sequence[Column], other: set[str]) -> list[Co
     return _best([c for c in named if not (_is_mark(c) and (c.parent or c.is_small))], other)
 
 
+def with_numbered(field: str, found: list[Column], columns: Sequence[Column]) -> list[Column]:
+    """`Top 2` is no answer without `Top 1`, though only it may hold the expected ids."""
+    stems = {column.stem for column in found if column.is_scalar and speaks_for(field, column)}
+    return [c for c in columns if c in found or (c.is_scalar and c.stem in stems)]
+
+
 def by_values(columns: Sequence[Column], other: set[str]) -> list[Column]:
     """Where no name says which side a column is."""
 

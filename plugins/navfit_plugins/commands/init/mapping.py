@@ -109,6 +109,7 @@ class Mapper:
             apart = tasks is packets and not guess.marks(sample, "grade")
             pool = [c for c in pools[name] if not (apart and len(theirs) == 1 and c in theirs)]
             found = guess.named_for(name, pool, other) or guess.by_values(pool, other)
+            found = guess.with_numbered(name, found, pool)
             likely = bool(named[name]) or any(guess.looks_like_ids(c, other) for c in found)
             if name == WANTED and replies[name] and name not in self.given:
                 lists = [column for column in pools[name] if guess.looks_like_ids(column, other)]
@@ -236,7 +237,7 @@ class Mapper:
             key = candidates[0].name
         elif key is None:
             with self.problems.gather():
-                shown = list(candidates or sample.columns.values())[:12]
+                shown = list(candidates or sample.columns.values())
                 key = self.answers[name] = ask(name, shown, sample)
         if key:
             fields[name] = key

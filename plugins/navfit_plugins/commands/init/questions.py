@@ -30,9 +30,11 @@ OPTIONAL = frozenset(_WITHOUT)
 """The fields for which "none" is an answer."""
 
 
-def ask(name: str, columns: Sequence[Column], sample: Sample) -> str:
+def ask(name: str, candidates: Sequence[Column], sample: Sample) -> str:
     """The key that holds the field; empty for none."""
     file, question = Origin(str(sample.path)), f"which key holds {_MEANING[name]}"
+    columns = candidates[:12]
+    as_list = _as_one_list(candidates) if name in (WANTED, RETURNED) else None
     if not columns or not sys.stdin.isatty():
         listing = "; ".join(map(str, columns)) or "none"
         flag = shlex.quote(f"{name}={columns[0].name if len(columns) == 1 else 'KEY'}")
@@ -40,6 +42,8 @@ def ask(name: str, columns: Sequence[Column], sample: Sample) -> str:
         if name in OPTIONAL:
             problem += f", or with --field {name}= if {_WITHOUT[name]}"
         problem += f". Candidates: {listing}"
+        if as_list:
+            problem += f". If they are one list, write --field {shlex.quote(f'{name}={as_list}')}"
         if name == RETURNED:
             problem += ". If it has tasks only, name the results' file too, or add --router"
         raise file.error(problem)
@@ -48,11 +52,22 @@ def ask(name: str, columns: Sequence[Column], sample: Sample) -> str:
     for number, column in enumerate(columns, 1):
         click.echo(printable(f"  {number}. {column}"), err=True)
         allowed[str(number)] = column.name
+    if as_list:
+        click.echo(printable(f"  {len(columns) + 1}. as one list: {as_list}"), err=True)
+        allowed[str(len(columns) + 1)] = as_list
     if name in OPTIONAL:
         click.echo(f"  0. none: {_WITHOUT[name]}", err=True)
         allowed["0"] = ""
     reply = click.prompt(name, type=click.Choice([*allowed]), show_choices=False, err=True)
     return allowed[reply]
+
+
+def _as_one_list(columns: Sequence[Column]) -> str | None:
+    """The mapping for columns such as `Top 1` and `Top 2`, which may also be rival systems."""
+    if len(columns) < 2 or len({column.stem for column in columns}) > 1:
+        return None
+    names = sorted((column.name for column in columns), key=lambda name: (len(name), name))
+    return "[" + ", ".join(f"{{{name}}}" for name in names) + "]"
 
 
 def ask_place(samples: Sequence[Sample]) -> Sample:

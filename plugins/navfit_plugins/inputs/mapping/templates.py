@@ -1,4 +1,4 @@
-"""One id from several of a row's fields: `"{hits.source}/{hits.slug}"`."""
+"""One id from several of a row's fields, `"{source}/{slug}"`, or one list: `"[{a}, {b}]"`."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,6 +8,7 @@ from typing import Any
 from navfit_core.kit import Id, counted, reader_for, shown_value
 
 _FIELD = re.compile(r"\{([^{}]+)\}")
+_LIST = re.compile(r"\[ *\{[^{}]+\}( *, *\{[^{}]+\})* *\]")
 
 _read_id = reader_for(Id)
 
@@ -25,6 +26,10 @@ def keys_named(keys: Iterable[str]) -> list[str]:
 def filled(template: str, values: Sequence[Any]) -> str | list[str] | None:
     """`values` are those of its parts. Lists go item by item, and a single value holds for all."""
     names = parts_of(template)
+    if _LIST.fullmatch(template):
+        lists = (value if type(value) is list else [value] for value in values)
+        named = zip(names, lists, strict=True)
+        return [_part(name, id_) for name, ids in named for id_ in ids if id_ not in (None, "")]
     sizes = {name: len(v) for name, v in zip(names, values, strict=True) if type(v) is list}
     if not any(sizes.values()) and (sizes or all(value in (None, "") for value in values)):
         return [] if sizes else None
