@@ -111,7 +111,9 @@ def rank(
         suite, interval = suites[number], None
         if _has_test(ranks) and np.ptp(shared.units[kept]):
             interval = interval_of(ranks, columns[kept, number], shared.units[kept])
-        standing: Standing = "best" if suite is best else _standing(to_best.get(suite.name))
+        standing = (
+            _lead(best, suites, ranks) if suite is best else _standing(to_best.get(suite.name))
+        )
         doubts = None if suite is best else _doubts(best, suite, family)
         if doubts and doubts.caveat:
             thinly_labelled.append(suite.name)
@@ -165,6 +167,13 @@ def rank(
 def _has_test(figure: Figure) -> bool:
     """Timings from separate runs met different loads."""
     return figure.statistic == "mean" and figure.axis != "latency"
+
+
+def _lead(best: SuiteReport, suites: Sequence[SuiteReport], ranks: Figure) -> Standing:
+    """To give no answer takes the least time and costs the least."""
+    fewest = min(outages(results_of(suite)) for suite in suites)
+    flatters = ranks.better == "lower" and not ranks.penalised_unless
+    return "unanswered" if flatters and outages(results_of(best)) > fewest else "best"
 
 
 def _standing(p: float | None) -> Standing:
@@ -334,6 +343,11 @@ def _conclusion(choice: Choice, overtaking: list[str], remedy: str) -> Iterator[
         )
         if overtaking:
             yield f"By the grades so far, full labels would put {listed(overtaking)} ahead of it."
+    elif best.standing == "unanswered":
+        yield (
+            f"These runs cannot tell which is best on {choice.by}: {best.name} leads, but left "
+            "more tasks unanswered than another, which can lower that figure; mend it first."
+        )
     elif level:
         rest = [name for name in tied if name not in level]
         close = f"; {listed(rest)} cannot be told from them" if rest else ""

@@ -4,7 +4,7 @@ from typing import Literal
 
 import attrs
 
-Standing = Literal["best", "tied", "worse", "unlabelled", "untested"]
+Standing = Literal["best", "tied", "worse", "unlabelled", "untested", "unanswered"]
 
 
 @attrs.frozen(kw_only=True)
@@ -19,7 +19,8 @@ class System:
     """The 95% interval of the figure that ranks."""
     standing: Standing
     """Against the best: `tied` where the test cannot tell them apart, `unlabelled` where results
-    with no label could explain the gap, and `untested` for a figure that has no test."""
+    with no label could explain the gap, and `untested` for a figure that has no test. The first
+    is `unanswered` in place of `best` where failing to answer could explain its lead."""
     p: float | None = None
     """The p-value of its gap to the best."""
     unbeaten: bool | None = None

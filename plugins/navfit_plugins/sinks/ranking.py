@@ -11,6 +11,7 @@ _STANDINGS = {
     "worse": "worse",
     "unlabelled": "needs labels",
     "untested": "",
+    "unanswered": "leads, with failures",
 }
 
 

@@ -214,3 +214,23 @@ def test_the_order_of_the_files_moves_no_p_value(navfit, systems):
     turned = [*systems[:2], *systems[4:1:-1], *systems[5:]]
     first, second = (navfit("compare", *each, "--json").json["pairs"] for each in (systems, turned))
     assert first == second
+
+
+@pytest.mark.parametrize("failure", [{"error": "down"}, {"timed_out": True}, None])
+@pytest.mark.parametrize("by", ["p50_wall_ms", "meta.cost"])
+def test_failing_to_answer_wins_no_ranking_by_time_or_cost(navfit, write, failure, by):
+    config = '[defaults]\ntasks = "tasks.jsonl"\nmetrics = ["meta.cost"]\n'
+    config += 'lower_is_better = ["meta.cost"]\n'
+    write("tasks.jsonl", TASKS)
+    for name, cost in (("down", 1), ("cheap", 20), ("dear", 30)):
+        write(f"{name}.jsonl", packets(range(40), wall_ms=cost, meta={"cost": cost}))
+        config += f'[[suite]]\nname = "{name}"\npackets = "{name}.jsonl"\n'
+    write("navfit.toml", config)
+    assert "down is best" in navfit("compare", "navfit.toml", "--by", by).out
+
+    rows = packets(range(40), wall_ms=1, meta={"cost": 1})
+    failed = [row | failure | {"selected_artifacts": []} for row in rows[:30] if failure]
+    write("down.jsonl", failed + rows[30:])
+    result = navfit("compare", "navfit.toml", "--by", by, "--json")
+    assert by_name(result)["down"]["standing"] == "unanswered"
+    assert result.json["choice"]["conclusion"].startswith("These runs cannot tell which is best")
