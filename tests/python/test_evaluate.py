@@ -316,3 +316,38 @@ def test_a_whole_number_is_one_id_as_a_key_too(gold, hits):
 def test_a_databases_decimals_are_numbers():
     hits = [(Decimal(8), Decimal("0.9")), (Decimal(7), Decimal("0.5"))]
     assert evaluate({"q": [7]}, {"q": hits}).summary["RR"] == 0.5
+
+
+def test_a_grade_is_the_same_however_its_number_is_written():
+    gold = [{"q": {"a": 2, "b": 0}}, {"q": {"a": 2.0, "b": 0.0}}]
+    gold += [[{"task_id": "q", "expected_artifacts": each["q"]}] for each in gold]
+    assert len({evaluate(each, {"q": ["a"]}).tasks[0]["task_digest"] for each in gold}) == 1
+    other = evaluate({"q": {"a": 2.5, "b": 0}}, {"q": ["a"]})
+    assert other.tasks[0]["task_digest"] != evaluate(gold[0], {"q": ["a"]}).tasks[0]["task_digest"]
+
+
+def long_form(write, form, mark, rows):
+    """An empty cell is an absent key, but in a sheet."""
+    names = ("query_id", "doc_id", mark)
+    if form == "csv":
+        lines = [",".join(str(cell or "") for cell in row) for row in (names, *rows)]
+        return write(f"{mark}.csv", "\n".join(lines) + "\n")
+    dicts = [{k: v for k, v in zip(names, row, strict=True) if v is not None} for row in rows]
+    return write(f"{mark}.jsonl", dicts) if form == "jsonl" else dicts
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl", "dicts"])
+def test_a_long_form_may_open_with_a_query_that_found_nothing(write, form):
+    rows = [("1", None, None), ("2", "x", 0.9), ("2", "c", 0.5)]
+    assert evaluate(QRELS, long_form(write, form, "score", rows)).summary["RR"] == 0.25
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl", "dicts"])
+@pytest.mark.parametrize("at", [0, 1])
+def test_a_score_or_a_grade_with_no_id_is_refused(write, form, at):
+    rows = [("2", "c", 1)]
+    rows.insert(at, ("2", None, 2))
+    with pytest.raises(InputError, match="is empty in a row that has a score"):
+        evaluate(QRELS, long_form(write, form, "score", rows))
+    with pytest.raises(InputError, match="is empty in a row that has a grade"):
+        evaluate(long_form(write, form, "relevance", rows), RUN)

@@ -129,9 +129,13 @@ def _cut_off(whole: RoutePacket, kept: RoutePacket) -> Iterator[tuple[str, list[
 
 
 def identity(trial: Trial) -> object:
-    """What the task asks. Labels, `meta` and the order of a list do not redefine it."""
+    """What the task asks. Labels, `meta`, a list's order and 2.0 for 2 do not redefine it."""
     task, expected = trial.task, trial.task.expected_artifacts
-    grades = expected.grades if isinstance(expected, Graded) else dict.fromkeys(expected, 1)
+    grades: dict[str, float]
+    if isinstance(expected, Graded):
+        grades = {id_: grade if grade % 1 else int(grade) for id_, grade in expected.grades.items()}
+    else:
+        grades = dict.fromkeys(expected, 1)
     asked = sorted(task.forbidden_first_routes), sorted(task.scent_terms)
     known = grades, asked, float(task.latency_budget_ms), task.task_prompt
     if not (

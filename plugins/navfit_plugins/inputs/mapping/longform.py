@@ -28,6 +28,9 @@ def may_be_long(first: Flat, tabular: bool, reader: RowReader) -> bool:
     if reader.source.repeats and fields.holds != "tasks" and "rank" not in data:
         return False
     mains = [side.main for side in fields.sides if fields.shapes.get(side.main) == "list"]
+    is_marked = tabular or not fields.mapped.keys().isdisjoint(fields.mark_names)
+    if is_marked and any(main in fields.mapped and main not in data for main in mains):
+        return True  # the first task has no id to show the form
     one_id = any(not isinstance(data.get(main, []), list | dict) for main in mains)
     return one_id and (tabular or bool(marks_in([first], fields)))
 

@@ -59,6 +59,8 @@ def marked(group: Sequence[Flat], name: str, marks: Sequence[str], fields: Field
     origins: list[Origin] = []
     for data, origin, _ in group:
         value = data.get(name)
+        if value in (None, "") and len(group) > 1:
+            _refuse_mark_without_id(data, origin, name, marks)
         if value in (None, "") or (shared and all(data.get(mark) is None for mark in marks)):
             continue
         some = value if isinstance(value, list) else [value]
@@ -77,6 +79,14 @@ def marked(group: Sequence[Flat], name: str, marks: Sequence[str], fields: Field
         columns["grade"] = [_FLAGS.get(str(grade).lower(), grade) for grade in columns["grade"]]
     read = {m: _column(c, tuple[float, ...], float, m, origins) for m, c in columns.items()}
     return Marked(_column(ids, Ids, Id, name, origins), read, origins)
+
+
+def _refuse_mark_without_id(data: Data, origin: Origin, name: str, marks: Sequence[str]) -> None:
+    """To drop the row would lift later results, or forget a need. Ranks may be numbered ahead."""
+    for mark in marks:
+        if mark != "rank" and data.get(mark) not in (None, ""):
+            problem = f"is empty in a row that has a {mark}; give the id, or drop the row"
+            raise origin.error(problem, name)
 
 
 _FLAGS = {"true": 1, "yes": 1, "false": 0, "no": 0}

@@ -133,14 +133,18 @@ def customary_fields(path: Input, source: Source, side: Side) -> dict[str, str]:
 
 
 def _columns(path: Input, source: Source) -> dict[str, str]:
-    """The keys of the first row, by their letters."""
+    """The keys of the first rows, by their letters. A row may lack those of its empty cells."""
+    columns: dict[str, str] = {}
     head = "" if isinstance(path, Rows) else peek(path, source)[:2000]
     if isinstance(path, Rows) or head.startswith(BINARY) or _DOCUMENT_COLUMN.search(head):
         with suppress(InputError):  # its reader will say so
-            row, _ = next(read_records(path, source), (None, None))
-            if isinstance(row, dict) and not any(isinstance(v, list | dict) for v in row.values()):
-                return {re.sub(r"[\W_]", "", str(key).lower()): key for key in row}
-    return {}
+            for row, _ in islice(read_records(path, source), 100):
+                if not isinstance(row, dict) or any(
+                    isinstance(v, list | dict) for v in row.values()
+                ):
+                    break
+                columns |= {re.sub(r"[\W_]", "", str(key).lower()): key for key in row}
+    return columns
 
 
 def side_of(path: Input, source: Source) -> Side | None:
