@@ -48,7 +48,7 @@ class _Book:
 
     def sheet(self, name: str) -> tuple[Any, Gaps]:
         gaps = gaps_in(self.archive, name, self.origin, self.source)
-        return self.reader.get_sheet_by_name(name), gaps
+        return self.reader.get_sheet_by_name(name, load_merged_cells=True), gaps
 
     def filled(self) -> list[str]:
         """The sheets that a reader sees, and that have a cell."""
