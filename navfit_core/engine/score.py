@@ -58,6 +58,9 @@ def score(batch: Batch, rubric: Rubric) -> dict[str, Column]:
 def _numbers(column: Any, name: str, scorer: Bound[Scorer]) -> Column:
     """Plain numbers, with None for NaN."""
     values: list[Any] = column.tolist() if isinstance(column, np.ndarray) else list(column)
+    is_floats = type(column) is np.ndarray and column.dtype == float and column.ndim == 1
+    if is_floats and np.isfinite(column).all():
+        return values
     if not _PLAIN.issuperset(map(type, values)):
         values = [value.item() if isinstance(value, np.generic) else value for value in values]
         values = [int(value) if isinstance(value, bool) else value for value in values]

@@ -24,7 +24,7 @@ _BASIS, _MASK = 1, 0x7FFFFFFF
 _P1, _P2, _P3, _P4 = (pow(0x5BD1E995, power, _MASK + 1) for power in (1, 2, 3, 4))
 
 
-@attrs.frozen(eq=False)
+@attrs.define(eq=False)
 class Ranking(Sequence[str]):
     """One task's ids with their scores, best first. The ids stay bytes until someone reads them."""
 

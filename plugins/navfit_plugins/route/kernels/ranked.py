@@ -148,6 +148,8 @@ def tie_extremes(hits: Hits, scores: Floats) -> tuple[Hits, Hits]:
 
     `scores` has one value for each place, task after task.
     """
+    if not (scores[1:] == scores[:-1]).any():
+        return hits, hits
     task = _owners(hits.tasks)
     first, last = _tie_spans(scores, hits.lengths, task, hits.rank)
     # The hits of one selected id move together.

@@ -179,11 +179,13 @@ def in_order(lines: Lines, starts: Ints, ends: Ints, queries: Ints) -> tuple[Pac
     offsets = np.zeros(len(scores) + 1, np.int64)
     shifts = offsets_of(lines.offsets[ends] - first_bytes)[:-1] - first_bytes
     np.add(spans_of(lines.offsets[1:], starts, counts), np.repeat(shifts, counts), out=offsets[1:])
-    ids = Packed(data, offsets, tasks)
     # By each line but the last: whether the next is about the same query.
     continues = np.ones(len(scores) + 1, np.bool_)
     continues[tasks] = False
     continues = continues[1:-1]
+    if (continues & (scores[1:] >= scores[:-1])).any():  # lines will move, and the run's must not
+        data, scores, ranks = data.copy(), scores.copy(), ranks.copy()
+    ids = Packed(data, offsets, tasks)
 
     if unsorted := _tasks_with(continues & (scores[1:] > scores[:-1]), tasks):
         places = np.concatenate([np.arange(start, end) for start, end in unsorted])

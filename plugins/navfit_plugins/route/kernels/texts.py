@@ -42,10 +42,10 @@ def words_of(data: Bytes, starts: Ints, lengths: Ints, width: int) -> Iterator[W
 
 
 def joined(data: Bytes, starts: Ints, lengths: Ints) -> Bytes:
-    """The texts end to end. `data` is padded."""
+    """A copy of the texts, end to end. `data` is padded."""
     longest = int(lengths.max(initial=0))
     if not 0 < longest <= WIDEST:
-        return spans_of(data, starts, lengths)
+        return spans_of(data, starts, lengths).copy()
     width = -(-longest // WORD) * WORD
     windows: Bytes = np.ndarray(len(data) - width + 1, f"V{width}", data, strides=(1,))
     masks = np.tri(width + 1, width, -1, np.bool_).view(f"V{width}").ravel()
@@ -65,9 +65,9 @@ def places_of(starts: Ints, lengths: Ints) -> Ints:
 
 
 def spans_of(values: NDArray[T], starts: Ints, lengths: Ints) -> NDArray[T]:
-    """A copy of the spans, end to end."""
+    """The spans end to end: a view where they lie so already, and else a copy."""
     if len(starts) and np.array_equal(starts[1:], (starts + lengths)[:-1]):
-        return values[starts[0] : starts[-1] + lengths[-1]].copy()
+        return values[starts[0] : starts[-1] + lengths[-1]]
     if lengths.sum() <= _ITEMS_A_SLICE * len(lengths):
         return values[places_of(starts, lengths)]
     spans = zip(starts.tolist(), (starts + lengths).tolist(), strict=True)

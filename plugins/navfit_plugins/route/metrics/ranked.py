@@ -168,9 +168,12 @@ def _scorer(metric: Metric) -> Scorer:
             return {"RR": _reciprocal_ranks(listed)}
         ranks, spans = batch.shared(_ranks), batch.shared(needs).spans
         orders, by_need = (ranks.hits, *ranks.extremes), batch.shared(need_ranks)
-        result = {}
+        result: dict[str, Any] = {}
         for number, name in enumerate(names[: max(len(orders), len(by_need))]):
             hits = orders[number % len(orders)]
+            if number and hits is ranks.hits and not spans:
+                result[name] = result[metric.name]
+                continue
             values = evaluate(
                 hits, metric.kind.formula, metric.cutoff, metric.level, metric.persistence
             )

@@ -71,7 +71,7 @@ def packed_run(rows: Rows) -> tuple[list[str], Packed, NDArray[np.float64]] | No
     if not all(isinstance(each, dict) for each in dicts):
         return None
     tasks = offsets_of(np.fromiter(map(len, dicts), np.int64, len(dicts)))
-    pieces, offsets, scores = [], np.zeros(tasks[-1] + 1, np.int64), np.empty(tasks[-1])
+    data, offsets, scores = bytearray(), np.zeros(tasks[-1] + 1, np.int64), np.empty(tasks[-1])
     for first in range(0, len(dicts), _QUERIES_AT_ONCE):
         some = dicts[first : first + _QUERIES_AT_ONCE]
         start, end = tasks[first], tasks[first + len(some)]
@@ -85,10 +85,10 @@ def packed_run(rows: Rows) -> tuple[list[str], Packed, NDArray[np.float64]] | No
             return None  # an id has a line break, or is empty
         offsets[start + 1 : end + 1] = ends - np.arange(len(ends)) + offsets[start]
         scores[start:end] = np.frombuffer(numbers)
-        pieces.append(text.translate(None, b"\n"))
+        data += text.translate(None, b"\n")
     if not np.isfinite(scores).all():
         return None
-    return queries, Packed(np.frombuffer(b"".join(pieces), np.uint8), offsets, tasks), scores
+    return queries, Packed(np.frombuffer(data, np.uint8), offsets, tasks), scores
 
 
 def _is_sound(numbers: Any) -> bool:
