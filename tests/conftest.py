@@ -113,7 +113,7 @@ def navfit_process(write):
     """The command line as a process of its own."""
 
     def run(*arguments, env=None, **options):
-        command = [sys.executable, "-m", "navfit_core", *map(str, arguments)]
+        command = [sys.executable, "-m", "navfit", *map(str, arguments)]
         environment = os.environ | (env or {})
         done = subprocess.run(command, capture_output=True, env=environment, timeout=300, **options)
         return Result(done.returncode, done.stdout.decode(), done.stderr.decode())

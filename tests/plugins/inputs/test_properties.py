@@ -90,7 +90,8 @@ def outcome(source):
 def assert_located(path, source, **keys):
     for sides in ({"paths": (path,)}, {"tasks": (path,), "packets": (path,)}):
         for fault in outcome(source(**sides, **keys))[1]:
-            assert path.name in fault or "navfit init" in fault or "no id in common" in fault
+            remedies = ("navfit init", "BEIR's qrels")  # which follow a fault that has its place
+            assert any(words in fault for words in (path.name, "no id in common", *remedies))
 
 
 def edited(data, changes):
