@@ -384,7 +384,7 @@ def test_no_text_makes_the_parser_raise(command, output, exit_code, root, tool):
         assert made.unparsed or split(command.strip()) is not None
 
 
-KEYWORDS = {"if", "fi", "do"}
+KEYWORDS = {"if", "then", "elif", "else", "fi", "for", "while", "until", "do", "done"}
 
 
 @settings(max_examples=200)
