@@ -196,6 +196,14 @@ def test_a_split_document_agrees_with_a_whole_one(
     assert_alike_when_cut(source(paths=(path,)), monkeypatch, size)
 
 
+@pytest.mark.parametrize("form", DOCUMENTS)
+@pytest.mark.parametrize("space", ["\x0b", "\n\x0c\n", "\u00a0", "\u3000\n"])
+def test_any_space_may_end_a_document_of_any_size(write, source, monkeypatch, form, space):
+    whole = source(paths=(write("t.json", (DOCUMENTS[form](1) + space).encode()),))
+    assert len(outcome(whole)[0]) == len(TRICKY)
+    assert_alike_when_cut(whole, monkeypatch, 50)
+
+
 CELLS = ["", "a", '12"', '"a"', ' "a,b"', '"a\nb"', '"\n\n"', '"say ""x""\n"', '"', '""', "é"]
 
 

@@ -199,7 +199,9 @@ def _segments(
             raise too_large(first._replace(line=segment(b"", 0, b"").line), source)
     if scanner.level > 0 or scanner.in_text:
         raise first._replace(line=line).error(CUT_OFF)
-    yield segment(b"", offset, b"")
+    last = segment(b"", offset, b"")
+    # Any kind of space may end a document, as it may a small one.
+    yield last._replace(text=b"") if last.text.decode(errors="replace").isspace() else last
 
 
 _blank_start: Callable[[bytes], Any] = _LEADING.match
