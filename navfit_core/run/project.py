@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -30,6 +30,8 @@ from navfit_core.run.outputs import (
 
 if TYPE_CHECKING:
     from navfit_core.run.selection import Selection
+
+_NEW_OBJECTS = 200_000
 
 
 @attrs.frozen(eq=False)
@@ -156,7 +158,7 @@ class Project:
         suites = []
         for plan in plans:
             plan = with_packets(plan, workers, reuse_capture)
-            with _collector_paused() if plan.source.in_memory else nullcontext():
+            with _collecting_seldom():
                 suite, read = score_suite(
                     plan, plan.load(), keep_rows=detail or keep_rows, workers=workers
                 )
@@ -184,15 +186,17 @@ def _told_of_baseline(plan: Plan, baseline: Baseline | None) -> Plan:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Tasks hold no cycles, and making many would have it walk all of the caller's objects."""
-    was_running = gc.isenabled()
-    gc.disable()
+def _collecting_seldom() -> Iterator[None]:
+    """Tasks hold no cycles, and making many would have Python walk all of the caller's objects."""
+    thresholds = gc.get_threshold()
+    is_eager = 0 < thresholds[0] < _NEW_OBJECTS
+    if is_eager:
+        gc.set_threshold(_NEW_OBJECTS)
     try:
         yield
     finally:
-        if was_running:
-            gc.enable()
+        if is_eager:
+            gc.set_threshold(*thresholds)
 
 
 def _is_to_be_asked(plan: Plan) -> bool:

@@ -276,16 +276,17 @@ def test_a_slice_has_each_task_whose_list_holds_its_label():
         assert not result.passed and words in repr(result)
 
 
-def test_the_collector_is_left_as_it_was_found():
-    with pytest.raises(InputError):
-        evaluate([{"task_id": "a", "expected_artifacts": 5}], FOUND)
-    assert gc.isenabled()
-    gc.disable()
+@pytest.mark.parametrize("threshold", [0, 700, 900_000])
+def test_the_collector_is_left_as_it_was_found(threshold):
+    usual = gc.get_threshold()
+    gc.set_threshold(threshold)
     try:
+        with pytest.raises(InputError):
+            evaluate([{"task_id": "a", "expected_artifacts": 5}], FOUND)
         evaluate(TASKS, FOUND)
-        assert not gc.isenabled()
+        assert gc.get_threshold() == (threshold, *usual[1:])
     finally:
-        gc.enable()
+        gc.set_threshold(*usual)
 
 
 @pytest.mark.parametrize("new_list", [list, lambda: np.zeros(2, int)])
