@@ -69,7 +69,7 @@ def result_of(plan: Plan, item: Batch | Part, keep_rows: bool, later: bool) -> B
         arranged = arrange(batch, plan)
     judged = judge(batch, rubric)
     if rubric.repeats or arranged:
-        judged = fold(judged, plan.suite.keys.repeats or 0, rubric.timings, rubric.totals)
+        judged = fold(judged, plan.suite.keys.repeats or 0, rubric)
     measure_attempts(judged)
     case_id = batch.case.case_id if batch.case else None
     results, rows = _columns(judged, rubric, case_id), b""
@@ -139,10 +139,11 @@ def _check_trials(batch: Batch, plan: Plan) -> None:
 def _columns(judged: Judged, rubric: Rubric, case_id: str | None) -> Results:
     trials, count = judged.trials, len(judged.trials)
     sufficiency = np.frombuffer(judged.sufficiency, np.uint8)
-    failing, calls = np.not_equal(sufficiency, PASS).astype(float), None
+    failing, calls, gaps = np.not_equal(sufficiency, PASS).astype(float), None, {}
     if judged.calls:
         counts = np.array([len(places) for places in judged.repeats], np.intp)
         failing = 1 - np.array([judged.passed_repeats(at) for at in range(count)]) / counts
+        gaps = {name: np.array(column) / counts for name, column in judged.gaps.items()}
         calls = Calls(
             counts,
             np.frombuffer(judged.calls.latency, np.uint8) == TIMEOUT,
@@ -172,5 +173,6 @@ def _columns(judged: Judged, rubric: Rubric, case_id: str | None) -> Results:
         severity=((sufficiency.astype(np.int32) << 20) + sizes).astype(np.int32),
         measures={name: np.array(column, float) for name, column in judged.measures.items()},
         labels={name: Labels.of(labels_of(trials, name)) for name in rubric.labels},
+        gaps=gaps,
         calls=calls,
     )

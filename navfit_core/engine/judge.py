@@ -43,6 +43,8 @@ class Judged:
     """Once repeats are folded: each task's places in `calls`."""
     calls: "Judged | None" = None
     """The trials before they were folded."""
+    gaps: dict[str, list[int]] = attrs.Factory(dict)
+    """Once repeats are folded: by measure, how many of each task's repeats its mean leaves out."""
 
     def add(self, index: int, policy: str, axis: Axis, finding: Finding) -> None:
         self.findings.setdefault(index, []).append(PolicyFinding(policy, axis, finding))

@@ -2,17 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 
 import attrs
 import msgspec
 
 from navfit_core.engine.judge import Judged, PolicyFinding
-from navfit_core.model.trial import Finding
+from navfit_core.model.trial import Figure, Finding
+from navfit_core.plugins.rubric import Rubric
 
 
-def fold(judged: Judged, asked: int, timings: Collection[str], totals: Collection[str]) -> Judged:
+def fold(judged: Judged, asked: int, rubric: Rubric) -> Judged:
     """A task has the mean of its repeats' measures, and the findings of all of them.
 
     Its row shows the packet of its first worst repeat. With fewer than `asked`, it is unavailable.
@@ -22,8 +23,8 @@ def fold(judged: Judged, asked: int, timings: Collection[str], totals: Collectio
         trials=[judged.trials[max(run, key=judged.sufficiency.__getitem__)] for run in runs],
         measures={
             name: [_total(column[run.start : run.stop]) for run in runs]
-            if name in totals
-            else [_mean(column[run.start : run.stop], name in timings) for run in runs]
+            if name in rubric.totals
+            else [_mean(column[run.start : run.stop], name in rubric.timings) for run in runs]
             for name, column in judged.measures.items()
         },
         sufficiency=bytearray(max(judged.sufficiency[index] for index in run) for run in runs),
@@ -32,6 +33,7 @@ def fold(judged: Judged, asked: int, timings: Collection[str], totals: Collectio
         repeats=runs,
         calls=judged,
     )
+    folded.gaps = dict(_gaps(judged, folded, rubric.figures(judged.measures)))
     for number, run in enumerate(runs):
         if findings := _merged([judged.findings.get(index, []) for index in run]):
             folded.findings[number] = findings
@@ -42,6 +44,25 @@ def fold(judged: Judged, asked: int, timings: Collection[str], totals: Collectio
             )
             folded.add(number, "repeats", "sufficiency", short)
     return folded
+
+
+def _gaps(calls: Judged, folded: Judged, figures: list[Figure]) -> Iterator[tuple[str, list[int]]]:
+    """A repeat whose `given` is 0 has a miss, and lacks no evidence."""
+    optional = {name for figure in figures for name in figure.extremes or ()}
+    for figure in figures:
+        column = calls.measures[figure.measure]
+        if figure.better == "neither" or figure.measure in optional or None not in column:
+            continue
+        given = calls.measures.get(figure.given or "")
+        lacks = [
+            value is None and not (given and given[at] == 0) for at, value in enumerate(column)
+        ]
+        counts = [
+            0 if mean is None else sum(lacks[run.start : run.stop])
+            for run, mean in zip(folded.repeats, folded.measures[figure.measure], strict=True)
+        ]
+        if any(counts):
+            yield figure.measure, counts
 
 
 def _runs(ids: list[str]) -> Iterator[range]:

@@ -89,6 +89,8 @@ def _repeats(judged: Judged, calls: Judged, index: int, rubric: Rubric) -> Row:
         "repeat_pass_count": passed,
         "flaky": 0 < passed < len(places),
     }
+    if gaps := {name: counts[index] for name, counts in judged.gaps.items() if counts[index]}:
+        fields["repeats_without"] = gaps
     timings = {
         name: column[places.start : places.stop]
         for name, column in calls.measures.items()

@@ -174,6 +174,7 @@ def _task_lines(suite: SuiteReport, family: Family) -> Iterator[tuple[tuple[str,
         if row.get("repeat_count", 1) > 1:
             line |= {name: row[name] for name in ("repeat_count", "repeat_pass_count")}
         optional = {
+            "repeats_without": row.get("repeats_without"),
             "findings": results.findings[index] and msgspec.Raw(results.findings[index]),
             "asks": dict(sorted(family.asks(row).items())),
             "evidence": sorted(family.evidence(row)) if family.evidence else [],

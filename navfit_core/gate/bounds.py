@@ -146,6 +146,10 @@ def _at_worst(
     bound: FigureBound, figure: Figure | None, value: float, results: Results
 ) -> tuple[float, str]:
     """The figure if all that is not known were as bad as it can be, and what that is."""
+    unbounded = -math.inf if bound.side == "min" else math.inf
+    if figure and is_own_number(figure.measure) and results.gaps_in(figure.measure).any():
+        gapped = int(np.count_nonzero(results.gaps[figure.measure]))
+        return unbounded, f"the repeats without it, in {counted(gapped, 'task')}"
     if figure and (seeds := results.seeds_of(figure)):
         each = {seed: _at_worst(bound, figure, value, own) for seed, own in seeds.items()}
         extreme = max if bound.side == "max" else min
@@ -163,9 +167,8 @@ def _at_worst(
         worst = value_of(figure, np.where(slowest, np.inf, times))
         calls = counted(int(slowest.sum()), "call")
         return math.inf if worst is None else worst, f"{calls} that timed out or had no time"
-    if figure and is_own_number(figure.name):  # of which nothing says how bad it can be
+    if figure and is_own_number(figure.measure):  # of which nothing says how bad it can be
         lacking = int((np.isnan(values_of(figure, results)) & required).sum())
-        unbounded = -math.inf if bound.side == "min" else math.inf
         return unbounded if lacking else value, f"{counted(lacking, 'task')} without it"
     if figure and attempts_in(figure.measure) and bound.side == "min":
         chances = values_of(figure, results)
@@ -174,7 +177,8 @@ def _at_worst(
         return worst or 0, f"{counted(int(short.sum()), 'task')} with too few attempts"
     if figure and figure.share and bound.side == "min":
         shares = values_of(figure, results)
-        unknown = np.isnan(shares) & (results.sufficiency == UNAVAILABLE)
-        worst = value_of(figure, np.where(unknown, 0, shares))
+        gaps = np.where(np.isnan(shares), 1, results.gaps_in(figure.measure))
+        unknown = (gaps > 0) & (results.sufficiency == UNAVAILABLE)
+        worst = value_of(figure, np.where(unknown, np.nan_to_num(shares) * (1 - gaps), shares))
         return worst or 0, f"{counted(int(unknown.sum()), 'unavailable task')}"
     return value, ""

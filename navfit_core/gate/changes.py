@@ -69,21 +69,9 @@ class _Sides:
     judgements: bool
 
     @cached_property
-    def seeds_without(self) -> dict[str, tuple[Indices, Indices]]:
-        """By measure, in how many seeds each task lacks it, on each side. A mean hides that."""
-        return {
-            figure.measure: (_seeds_without(figure, self.old), _seeds_without(figure, self.new))
-            for figure in self.figures
-            if figure.axis != "latency" and self.old.seeds_of(figure) and self.new.seeds_of(figure)
-        }
-
-
-def _seeds_without(figure: Figure, results: Results) -> Indices:
-    counts = np.zeros(len(results), np.intp)
-    for seed in results.seeds_of(figure).values():
-        lacks = np.isnan(seed.column(figure.measure))
-        counts += lacks & (seed.column(figure.given) != 0) if figure.given else lacks
-    return counts
+    def gapped(self) -> list[str]:
+        """The measures that only some of a task's repeats have. Format 1 does not say."""
+        return [f.measure for f in self.figures if f.measure in self.new.gaps and self.old.detailed]
 
 
 def pair_tasks(
@@ -176,8 +164,8 @@ def _differing(sides: _Sides, pairs: Indices) -> Indices:
         differs |= np.isnan(was) != np.isnan(now)
         if figure.axis != "latency":  # timings always jitter
             differs |= np.abs(was - now) > NOISE
-    for before, after in sides.seeds_without.values():
-        differs |= after[at] > before[earlier]
+    for measure in sides.gapped:
+        differs |= new.gaps[measure][at] > old.gaps_in(measure)[earlier]
     chosen: Indices = at[differs]
     return chosen
 
@@ -292,9 +280,11 @@ def _lost(sides: _Sides, earlier: int, index: int, edit: _Edit | None) -> list[s
         and not (old.unanswered[earlier] and new.unanswered[index])
     ]
     lost += [
-        f"{measure} in some seeds"
-        for measure, (before, after) in sides.seeds_without.items()
-        if after[index] > before[earlier] and _value(new, measure, index) is not None and not edited
+        f"{measure} in some repeats"
+        for measure in sides.gapped
+        if new.gaps[measure][index] > (old.gaps[measure][earlier] if measure in old.gaps else 0)
+        and _value(old, measure, earlier) is not None
+        and not edited
     ]
     family = sides.family
     lost += sorted(_evidence(old, earlier, family) - _evidence(new, index, family))

@@ -24,7 +24,7 @@ from navfit_core.plugins.registry import Plugin, Provided, Registry
 
 RESERVED = re.compile(
     r"task_(id|digest|count)|case_id|findings|fails_run|pass_rate|repeat_(timings|rows)"
-    r"|(sufficiency|debt)_.*|latency_(status|.*_count)"
+    r"|repeats_without|(sufficiency|debt)_.*|latency_(status|.*_count)"
 )
 """The names that the core itself puts in a row or a summary."""
 

@@ -127,6 +127,8 @@ class Results(Sequence[TaskResult]):
     """Which tasks to show first."""
     measures: dict[str, Floats]
     """NaN is unavailable."""
+    gaps: dict[str, Floats] = attrs.Factory(dict)
+    """By measure, the share of the task's repeats that lack it, where others have it."""
     labels: dict[str, Labels] = attrs.Factory(dict)
     calls: Calls | None = None
     repeats: "Repeats | None" = None
@@ -204,6 +206,9 @@ class Results(Sequence[TaskResult]):
     def column(self, measure: str) -> Floats:
         return self.measures[measure] if measure in self.measures else np.full(len(self), np.nan)
 
+    def gaps_in(self, measure: str) -> Floats:
+        return self.gaps[measure] if measure in self.gaps else np.zeros(len(self))
+
     def only(self, at: Indices) -> "Results":
         """What the figures of these tasks follow from. It has no rows."""
         calls = self.calls
@@ -221,6 +226,7 @@ class Results(Sequence[TaskResult]):
             overrun=self.overrun[at],
             severity=self.severity[at],
             measures={name: column[at] for name, column in self.measures.items()},
+            gaps={name: column[at] for name, column in self.gaps.items()},
             calls=calls,
             repeats=self.repeats and self.repeats.only(at),
         )
@@ -265,6 +271,7 @@ def joined(parts: Sequence[Results], rows: Spool | None) -> Results:
     if not parts:
         return no_results()
     names = dict.fromkeys(name for part in parts for name in part.measures)
+    gapped = dict.fromkeys(name for part in parts for name in part.gaps)
     starts = accumulate(map(len, parts), initial=0)
     case_ids: list[str | None] = []
     if any(part.case_ids for part in parts):
@@ -280,6 +287,7 @@ def joined(parts: Sequence[Results], rows: Spool | None) -> Results:
         overrun=np.concatenate([part.overrun for part in parts]),
         severity=np.concatenate([part.severity for part in parts]),
         measures={name: np.concatenate([part.column(name) for part in parts]) for name in names},
+        gaps={name: np.concatenate([part.gaps_in(name) for part in parts]) for name in gapped},
         labels={name: Labels.joined(p.labels[name] for p in parts) for name in parts[0].labels},
         calls=_joined_calls(parts),
         repeats=Repeats.joined(repeats) if repeats else None,

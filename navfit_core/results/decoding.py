@@ -1,5 +1,6 @@
 """Stored rows, from a report or the committed baseline, back into `Results`."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import Any, Literal
@@ -9,7 +10,7 @@ import msgspec
 import numpy as np
 
 from navfit_core.model.trial import Figure
-from navfit_core.results.columns import Calls, Labels, Results, as_label, joined
+from navfit_core.results.columns import Calls, Floats, Labels, Results, as_label, joined
 from navfit_core.results.findings import (
     FAIL,
     LEVELS,
@@ -35,6 +36,7 @@ class StoredRow(msgspec.Struct, kw_only=True, gc=False):
     findings: tuple[StoredFinding, ...] = ()
     repeat_count: int = 1
     repeat_pass_count: int | None = None
+    repeats_without: dict[str, int] | None = None
     repeat_timings: dict[str, list[float | None]] | None = None
     repeat_rows: tuple[dict[str, Any], ...] = ()
     fails_run: bool = False
@@ -88,7 +90,11 @@ def _part(rows: list[StoredRow], measures: dict[str, Any], labels: dict[str, Lab
     count = len(rows)
     sufficiency, unanswered = np.zeros(count, np.uint8), np.zeros(count, bool)
     failing, overrun, findings = np.zeros(count), np.zeros(count), [b""] * count
+    gaps: dict[str, Floats] = defaultdict(lambda: np.zeros(count))
     for index, row in enumerate(rows):
+        if row.repeats_without:
+            for name, lacking in row.repeats_without.items():
+                gaps[name][index] = lacking / max(row.repeat_count, lacking, 1)
         level = PASS
         if row.findings:
             for finding in row.findings:
@@ -120,6 +126,7 @@ def _part(rows: list[StoredRow], measures: dict[str, Any], labels: dict[str, Lab
         overrun=overrun,
         severity=sufficiency.astype(np.int32),
         measures=measures,
+        gaps=dict(gaps),
         labels=labels,
         calls=_calls(rows),
         repeats=repeats,

@@ -43,6 +43,7 @@ ROW = {
     "LABEL": "Its value of each label.",
     "repeat_count": "Only with repeats: how many packets it had.",
     "repeat_pass_count": "Only with repeats: how many were sufficient.",
+    "repeats_without": "Only with repeats: by measure, how many lack it where others have it.",
     "repeat_timings": "Only with repeats: each one's timings.",
     "flaky": "Only with repeats: some were sufficient and some not.",
     "findings": "Each is [a finding](#a-finding).",

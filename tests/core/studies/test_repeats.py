@@ -312,7 +312,49 @@ def test_a_measure_that_is_lost_in_one_seed_is_a_regression(run, navfit):
     result = run(rows(("p", 1), ("q", 2)), *keys)
     (change,) = result.suite["comparison"]["changes"]
     assert (result.status, change["task_id"]) == (1, "q")
-    assert change["reason"] == "no longer measured: meta.cost in some seeds"
+    assert change["reason"] == "no longer measured: meta.cost in some repeats"
+
+
+def priced(*lacking):
+    """Three repeats of each task, which cost 1, 2 and 3."""
+    return [
+        row(task_id, meta={} if (task_id, cost) in lacking else {"cost": cost})
+        for task_id in "pq"
+        for cost in (1, 2, 3)
+    ]
+
+
+PRICED = ("repeats = 3", 'metrics = ["meta.cost"]', 'lower_is_better = ["meta.cost"]')
+
+
+@pytest.mark.parametrize("keys", [(), (SIGNIFICANT,), ("[suite.runs]",)])
+@pytest.mark.parametrize("against", [(), ("--baseline", "before.json")])
+def test_a_measure_that_more_repeats_lack_is_a_regression(run, navfit, keys, against):
+    run(priced(("p", 3)), *PRICED, *keys, arguments=["--sink", "json=before.json"])
+    navfit("accept")
+    assert run(priced(("p", 3)), *PRICED, *keys, arguments=against).status == 0
+    for lacking, task_id in (([("p", 3), ("p", 2)], "p"), ([("p", 3), ("q", 3)], "q")):
+        result = run(priced(*lacking), *PRICED, *keys, arguments=against)
+        (change,) = result.suite["comparison"]["changes"]
+        assert (result.status, change["task_id"]) == (1, task_id)
+        assert change["reason"] == "no longer measured: meta.cost in some repeats"
+
+
+@pytest.mark.parametrize(
+    "bound",
+    [
+        'gate.max = { "meta.cost" = 9 }',
+        'gate.min = { "meta.cost" = 0 }',
+        'gate.max = { "pooled/meta.cost" = 9 }\n[suite.runs]',
+        'gate.max = { "latest/meta.cost" = 9 }\n[suite.runs]',
+        '[[suite.gate.slice]]\nwhere = { task_id = "p" }\nmax = { "meta.cost" = 9 }',
+    ],
+)
+def test_a_bound_is_not_met_by_leaving_out_repeats(run, bound):
+    assert run(priced(), *PRICED, bound).status == 0
+    result = run(priced(("p", 3)), *PRICED, bound)
+    assert result.status == 1 and "only by leaving out" in result.out
+    assert result.suite["tasks"][0]["repeats_without"] == {"meta.cost": 1}
 
 
 @pytest.mark.parametrize(
