@@ -1,6 +1,6 @@
 """What labels that are missing mean for the gate.
 
-They can turn a failed check into an undecided one. A check is set aside only where a figure is
+They can leave a check undecided. A check is set aside only where a figure is
 shown to be better, whatever the missing labels are or by a fair sample of them.
 """
 
@@ -35,12 +35,25 @@ def allow_for_labels(
     if doubts := doubts_of(before, suite, labelling, pairing.pairs, pairing.comparable):
         if doubts.caveat:
             comparison = attrs.evolve(comparison, warnings=[*comparison.warnings, doubts.caveat])
+            return comparison, [_on_thin_labels(c, comparison, labelling.remedy) for c in checks]
         return _weighed(doubts, suite, comparison, checks, labelling.remedy)
     is_told = results_of(before).accepted or labelling.stance(before)
     if labelling.stance(suite) == "unknown" and not is_told:
         problem = "the baseline does not say which of its results had no label; make it again"
         return comparison, [*checks, Check("labels", False, problem, undecided=True)]
     return comparison, list(checks)
+
+
+def _on_thin_labels(check: Check, comparison: Comparison, remedy: str) -> Check:
+    """Labels that miss most of a change draw both sides level, so being level shows nothing."""
+    deciding = next((d for d in comparison.differences if d.figure == comparison.deciding), None)
+    if deciding is None or check.name != f"significant:{deciding.figure}" or not check.passed:
+        return check
+    if deciding.outcome == "better" or not deciding.losses:
+        return check
+    fell = f"{deciding.figure} fell in {counted(deciding.losses, 'task')} and is not clearly better"
+    message = f"cannot tell: {fell}, and many results that changed have no label; {remedy}"
+    return Check(check.name, False, message, undecided=True)
 
 
 def _weighed(

@@ -92,7 +92,7 @@ class Doubts:
     is_stale: bool
     """The two sides were scored with different grades of the pool."""
     caveat: str | None = None
-    """Where the labels are thin and yet taken at their word, so that `figures` is empty."""
+    """Where the labels are thin and favour neither side, so that `figures` is empty."""
 
 
 def depth_of(suite: SuiteReport, labelling: Labelling, stance: Stance) -> int | None:

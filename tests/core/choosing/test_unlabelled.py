@@ -350,6 +350,25 @@ def test_a_ranking_says_who_is_ahead_by_the_sample(navfit, world, write):
     assert "clearly ahead" not in Path("r.htm").read_text()
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("pircRBa1", "SABIR03BASE"), ("pircRBa1", "uic0301"), ("uic0301", "SABIR03BASE")],
+)
+def test_a_worse_trec_run_does_not_pass_on_a_third_systems_labels(navfit, shared, before, after):
+    data = shared("robust03")
+    sides = [*(f"{data}/runs/{name}.txt.gz" for name in (before, after)), "-m", "P@10", "--json"]
+    truth = navfit("compare", "--tasks", f"{data}/qrels.txt.gz", *sides)
+    assert difference(truth, "P@10")["difference"] < -0.05
+    result = navfit("compare", "--tasks", f"{data}/qrels_from_MU03rob01.txt", *sides)
+    assert difference(result, "P@10")["difference"] > -0.025
+    assert verdict(result) == "no_verdict" and "navfit pool" in messages(result)
+
+
+@pytest.mark.parametrize("after", [["o1", "o2", "o3", "g1"], ["o1", "o2", "g2", "g1"]])
+def test_a_third_systems_labels_pass_a_change_that_lost_nothing(world, after):
+    assert verdict(world(NEW, after)) == "pass"
+
+
 def test_labels_from_a_third_system_are_warned_of(navfit, world, write):
     files = runs(write, new=NEW, other=["o1", "o2", "o3", "g1"], poor=["p1", "p2", "p3", "b1"])
     assert "75% of the results down to rank 10 have no label" in navfit("compare", *files[:4]).err
