@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from navfit_core.base.errors import shown_value
+from navfit_core.base.errors import choices, shown_value
 from navfit_core.model.records import Scorer
-from navfit_core.model.trial import Batch
+from navfit_core.model.trial import Batch, Figure
 from navfit_core.plugins.options import Bound
 from navfit_core.plugins.rubric import RESERVED, Rubric
 
@@ -48,11 +48,22 @@ def score(batch: Batch, rubric: Rubric) -> dict[str, Column]:
             if name not in scorer.record.evidence:
                 column = numeric[name] = _numbers(column, name, scorer)
             columns[name] = column
+        for figure in scorer.record.figures:
+            if figure.measure not in result:
+                _refuse_a_misspelling(figure, result, scorer)
     rows = zip(*columns.values(), strict=True) if columns else repeat((), count)
     measures = map(dict, map(zip, repeat(tuple(columns)), rows))
     for trial, own in zip(batch.trials, measures, strict=True):
         trial.measures, trial.settings = own, settings
     return numeric
+
+
+def _refuse_a_misspelling(figure: Figure, result: Mapping[str, Any], scorer: Bound[Scorer]) -> None:
+    """The column that was meant would be gated as a plain mean, with higher as better."""
+    declared = {*(each.measure for each in scorer.record.figures), *scorer.record.evidence}
+    if plain := result.keys() - declared:
+        problem = f"gave no column {figure.measure!r} for its figure {figure.name!r}"
+        raise scorer.plugin.error(str(scorer), f"{problem}; {choices(figure.measure, plain)}")
 
 
 def _numbers(column: Any, name: str, scorer: Bound[Scorer]) -> Column:

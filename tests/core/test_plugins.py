@@ -112,8 +112,9 @@ def policy(result, words, options=""):
     return plugin("policies", f"Policy('x', lambda trial: {result}{options})"), POLICY, words
 
 
-def scorer(result, words):
-    return plugin("scorers", f"Scorer('x', lambda batch: {result})"), 'metrics = ["x"]', words
+def scorer(result, words, options=""):
+    source = plugin("scorers", f"Scorer('x', lambda batch: {result}{options})")
+    return f"from navfit_core.kit import Figure\n{source}", 'metrics = ["x"]', words
 
 
 def loader(result, words):
@@ -126,6 +127,11 @@ BROKEN = {
     "misspelt hook": (plugin("policy", "1"), POLICY, "navfit_policy"),
     "hook raises": (plugin("policies", "1 / 0"), POLICY, "ZeroDivisionError"),
     "wrong record": (plugin("policies", "'x'"), POLICY, "not a Policy"),
+    "misspelt measure": scorer(
+        "{'cost': [1] * len(batch.trials)}",
+        "did you mean 'cost'?",
+        ", figures=[Figure('cost', 'cots', better='lower')]",
+    ),
     "policy raises": policy("1 / 0", "'near' (rows.jsonl:1)"),
     "policy stops": policy("next(iter(()))", "StopIteration"),
     "policy exits": policy("__import__('sys').exit(0)", "SystemExit"),
