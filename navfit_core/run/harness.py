@@ -16,13 +16,15 @@ from navfit_core.engine.judge import judge
 from navfit_core.engine.task_rows import encoder, make_row
 from navfit_core.engine.workers import Workers
 from navfit_core.model.calls import Function
+from navfit_core.model.report import SuiteReport
 from navfit_core.model.source import Source
 from navfit_core.model.task_result import TaskResult
 from navfit_core.model.trial import Batch, Trial
-from navfit_core.plugins.config import load_config
+from navfit_core.plugins.config import BASELINE_NAME, load_config
 from navfit_core.plugins.plan import refuse_unknown_keys
 from navfit_core.plugins.rubric import Rubric, make_rubric
 from navfit_core.results.report import Report
+from navfit_core.run.baselines import accepted_in
 from navfit_core.run.in_memory import config_of
 from navfit_core.run.outputs import telling_sinks
 from navfit_core.run.project import Project, with_shared_packets
@@ -105,6 +107,13 @@ class Harness:
                     batch = plan.read(item)
                     batch.settings = plan.rubric.settings
                     yield batch
+
+    def accepted(self, *, suite: str | None = None) -> list[SuiteReport]:
+        """The config's suites as the committed baseline has them, in brief rows; or none."""
+        project, path = self._project, self._project.config.folder / BASELINE_NAME
+        known = (accepted_in(path) if project.has_file else None) or {}
+        names = [each.keys.name for each in project.suites([suite] if suite else [])]
+        return [known[name].suite() for name in names if name in known]
 
     def evaluate(self, task: Any, packet: Any, *, suite: str | None = None) -> TaskResult:
         """The verdict on one task, with no file and no output. Both are dicts or attrs objects.

@@ -1,11 +1,11 @@
 """`navfit pool`: the results that have no label, as a sheet to grade."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from navfit_core import Batch, Harness
+from navfit_core import Harness
 from navfit_core.kit import counted, printable
 
 
@@ -52,17 +52,15 @@ def command(
         raise click.UsageError("--out must end in .csv or .tsv")
     from navfit_plugins.route import write_pool
 
-    def batches() -> Iterator[Batch]:
-        for run in runs:
-            yield from Harness(tasks=tasks, packets=run).batches()
-        if not runs:
-            harness = Harness.from_config(config or "navfit.toml", no_exec=no_exec)
-            if not suites:
-                yield from harness.batches()
-            for suite in suites:
-                yield from harness.batches(suite=suite)
-
-    pool = write_pool(batches(), depth, out)
+    parts: list[tuple[Harness, str | None]]
+    if runs:
+        parts = [(Harness(tasks=tasks, packets=run), None) for run in runs]
+    else:
+        harness = Harness.from_config(config or "navfit.toml", no_exec=no_exec)
+        parts = [(harness, suite) for suite in suites] or [(harness, None)]
+    accepted = [each for harness, suite in parts for each in harness.accepted(suite=suite)]
+    batches = (batch for harness, suite in parts for batch in harness.batches(suite=suite))
+    pool = write_pool(batches, accepted, depth, out)
     rows = (
         f"{counted(pool.row_count, 'row')} ({pool.new_count:,} new, {pool.graded_count:,} graded)"
     )

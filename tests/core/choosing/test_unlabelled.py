@@ -369,6 +369,15 @@ def test_a_third_systems_labels_pass_a_change_that_lost_nothing(world, after):
     assert verdict(world(NEW, after)) == "pass"
 
 
+def test_the_pool_of_a_config_lists_what_its_baseline_returned(navfit, world, write):
+    assert verdict(world(["o1", "o2", "g1", "g2"], NEW)) != "pass"
+    write("qrels.txt", Path("qrels.txt").read_text() + "q0 0 o1 0\n")
+    assert "149 rows" in navfit("pool").out
+    grade(149, lambda _, id_: int(id_.startswith("n")))
+    assert verdict(navfit("run", "--labels", "pool.csv", "--json")) == "pass"
+    assert "(0 new" in navfit("pool").out
+
+
 def test_labels_from_a_third_system_are_warned_of(navfit, world, write):
     files = runs(write, new=NEW, other=["o1", "o2", "o3", "g1"], poor=["p1", "p2", "p3", "b1"])
     assert "75% of the results down to rank 10 have no label" in navfit("compare", *files[:4]).err

@@ -3,17 +3,18 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import attrs
 
-from navfit_core import Batch, InputError
-from navfit_core.kit import Origin, Source, atomic_write, printable
+from navfit_core import Batch, InputError, SuiteReport
+from navfit_core.kit import Origin, Source, Unknowns, atomic_write, printable, structure
 from navfit_plugins.inputs import peek
 from navfit_plugins.route.gold.prepare import corpus_of
 from navfit_plugins.route.labels.scoring import unlabelled
 from navfit_plugins.route.labels.sheet import COLUMNS, Entry, id_cell, read_sheet, text_cell
-from navfit_plugins.route.model import RoutePacket, RouteTask
+from navfit_plugins.route.model import Graded, RoutePacket, RouteTask
 from navfit_plugins.route.settings import RouteSettings
 
 # A spreadsheet's cell holds 32,767 characters.
@@ -31,26 +32,35 @@ class Pool:
     """New rows with nothing to read but the id."""
 
 
-def write_pool(batches: Iterable[Batch], depth: int, path: Path) -> Pool:
-    """A sheet that exists keeps every row and every cell, and has the new rows mixed in."""
+def write_pool(
+    batches: Iterable[Batch], accepted: Iterable[SuiteReport], depth: int, path: Path
+) -> Pool:
+    """A sheet that exists keeps every row and every cell, and has the new rows mixed in.
+
+    The `accepted` suites' results are listed too, since a run is compared with them.
+    """
+    earlier: dict[str, set[str]] = {}
+    for row in (row for suite in accepted for row in suite.tasks if "unlabelled" in row):
+        ranks = structure(row["unlabelled"], Unknowns, Origin("the baseline")).ranks
+        earlier.setdefault(row["task_id"], set()).update(i for i in ranks if ranks[i] <= depth)
     if path.exists():
-        return _filled(batches, depth, path)
+        return _filled(batches, earlier, depth, path)
     _write([], [], path)  # a suite may name it as its `labels` already
     try:
-        return _filled(batches, depth, path)
+        return _filled(batches, earlier, depth, path)
     except BaseException:
         path.unlink()
         raise
 
 
-def _filled(batches: Iterable[Batch], depth: int, path: Path) -> Pool:
+def _filled(batches: Iterable[Batch], earlier: dict[str, set[str]], depth: int, path: Path) -> Pool:
     found: dict[tuple[str, str], Entry] = {}
     source = None
     for batch in batches:
         if not isinstance(batch.settings, RouteSettings) or batch.case:
             continue
         source = batch.source
-        for entry in _entries(batch, depth):
+        for entry in chain(_entries(batch, depth), _earlier_entries(batch, earlier)):
             key = entry.task_id, entry.id
             if key not in found or not found[key].cells["text"]:
                 found[key] = entry
@@ -91,13 +101,27 @@ def _entries(batch: Batch, depth: int) -> Iterator[Entry]:
         id_ = packet.returned[place]
         doc = corpus and corpus.id_of(id_)
         text = corpus.text(doc) if corpus and doc else _text_in(packet, place, id_)
-        cells = {
-            "task_id": id_cell(task.task_id),
-            "task_prompt": _readable(task.task_prompt),
-            "id": id_cell(id_),
-            "text": _readable(text),
-        }
-        yield Entry(task_id=task.task_id, id=id_, cells=cells)
+        yield _entry(task, id_, text)
+
+
+def _earlier_entries(batch: Batch, earlier: dict[str, set[str]]) -> Iterator[Entry]:
+    corpus = corpus_of(batch)
+    for task in (trial.task for trial in batch.trials if trial.task.task_id in earlier):
+        expected = task.expected_artifacts
+        labelled = expected.grades if isinstance(expected, Graded) else expected
+        for id_ in earlier[task.task_id].difference(labelled):
+            doc = corpus and corpus.id_of(id_)
+            yield _entry(task, id_, corpus.text(doc) if corpus and doc else "")
+
+
+def _entry(task: RouteTask, id_: str, text: str) -> Entry:
+    cells = {
+        "task_id": id_cell(task.task_id),
+        "task_prompt": _readable(task.task_prompt),
+        "id": id_cell(id_),
+        "text": _readable(text),
+    }
+    return Entry(task_id=task.task_id, id=id_, cells=cells)
 
 
 def _text_in(packet: RoutePacket, place: int, id_: str) -> str:
