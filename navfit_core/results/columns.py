@@ -386,7 +386,12 @@ class Repeats:
             np.maximum.reduceat(each.latency, starts),
             means,
         )
-        return attrs.evolve(folded, calls=Calls(counts, each.latency == TIMEOUT, each.measures))
+        gaps = {
+            name: np.add.reduceat(1.0 * np.isnan(column), starts) / counts * ~np.isnan(means[name])
+            for name, column in each.measures.items()
+        }
+        calls = Calls(counts, each.latency == TIMEOUT, each.measures)
+        return attrs.evolve(folded, gaps=gaps, calls=calls)
 
     def only(self, tasks: Indices) -> "Repeats":
         """Those of these tasks, which are in their order."""

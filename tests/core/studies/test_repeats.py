@@ -318,7 +318,7 @@ def test_a_measure_that_is_lost_in_one_seed_is_a_regression(run, navfit):
 def priced(*lacking):
     """Three repeats of each task, which cost 1, 2 and 3."""
     return [
-        row(task_id, meta={} if (task_id, cost) in lacking else {"cost": cost})
+        row(task_id, meta={"seed": 0} | ({} if (task_id, cost) in lacking else {"cost": cost}))
         for task_id in "pq"
         for cost in (1, 2, 3)
     ]
@@ -346,6 +346,7 @@ def test_a_measure_that_more_repeats_lack_is_a_regression(run, navfit, keys, aga
         'gate.max = { "meta.cost" = 9 }',
         'gate.min = { "meta.cost" = 0 }',
         'gate.max = { "pooled/meta.cost" = 9 }\n[suite.runs]',
+        'gate.max = { "seed/0/meta.cost" = 9 }\nruns.seed = "seed"',
         'gate.max = { "latest/meta.cost" = 9 }\n[suite.runs]',
         '[[suite.gate.slice]]\nwhere = { task_id = "p" }\nmax = { "meta.cost" = 9 }',
     ],
