@@ -26,7 +26,7 @@ def score(batch: Batch, rubric: Rubric) -> dict[str, Column]:
     batch.settings = settings = rubric.settings
     count = len(batch.trials)
     columns: dict[str, Any] = {}
-    numeric = {}
+    numeric, results = {}, {}
     for scorer in rubric.scorers:
         try:
             result = scorer.call(batch)
@@ -48,9 +48,15 @@ def score(batch: Batch, rubric: Rubric) -> dict[str, Column]:
             if name not in scorer.record.evidence:
                 column = numeric[name] = _numbers(column, name, scorer)
             columns[name] = column
-        for figure in scorer.record.figures:
-            if figure.measure not in result:
-                _refuse_a_misspelling(figure, result, scorer)
+        results[scorer.record.name] = result
+    for scorer, figure in rubric.directed:  # its column may be another scorer's
+        if figure.measure not in columns:
+            _refuse_a_misspelling(figure, results[scorer.record.name], scorer)
+            numeric[figure.measure] = columns[figure.measure] = [None] * count
+    for scorer, figure, name in rubric.undeclared:
+        if figure.measure in numeric and name not in numeric:
+            problem = f"has a figure {figure.name!r} that names {name!r}, which is no column"
+            raise scorer.plugin.error(str(scorer), f"{problem}; {choices(name, numeric)}")
     rows = zip(*columns.values(), strict=True) if columns else repeat((), count)
     measures = map(dict, map(zip, repeat(tuple(columns)), rows))
     for trial, own in zip(batch.trials, measures, strict=True):

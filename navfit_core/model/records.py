@@ -59,6 +59,9 @@ class Scorer:
     """Columns of any other values, which reach the policies and are not reported."""
     totals: Sequence[str] = attrs.field(default=(), kw_only=True)
     """Columns that count, so that a task has the sum of its repeats' values and not their mean."""
+    optional: bool = attrs.field(default=False, kw_only=True)
+    """It leaves out the columns that do not apply to a suite, and their figures go with them.
+    Otherwise a figure with a direction and no column is unavailable."""
     parse: "Callable[[str], Scorer | None] | None" = attrs.field(default=None, kw_only=True)
     """For names with parameters, such as `R@5`: the scorer that a name spells, if any."""
     follows: "Follows | None" = attrs.field(default=None, kw_only=True)

@@ -115,6 +115,28 @@ class Rubric:
         return frozenset(figure.measure for figure in declared if figure.axis == "latency")
 
     @cached_property
+    def directed(self) -> list[tuple[Bound[Scorer], Figure]]:
+        """The figures that may not vanish with their columns."""
+        return [
+            (scorer, figure)
+            for scorer in self.scorers
+            for figure in scorer.record.figures
+            if figure.better != "neither" and not scorer.record.optional
+        ]
+
+    @cached_property
+    def undeclared(self) -> list[tuple[Bound[Scorer], Figure, str]]:
+        """The other measures that figures name, and that have no figure to vouch for them."""
+        figures = [(scorer, figure) for scorer in self.scorers for figure in scorer.record.figures]
+        declared = {figure.measure for _, figure in figures}
+        return [
+            (scorer, figure, name)
+            for scorer, figure in figures
+            for name in (figure.given, figure.penalised_unless, *(figure.extremes or ()))
+            if name and name not in declared
+        ]
+
+    @cached_property
     def totals(self) -> frozenset[str]:
         """The measures that a task's repeats add up."""
         return frozenset(name for scorer in self.scorers for name in scorer.record.totals)

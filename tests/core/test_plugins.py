@@ -132,6 +132,18 @@ BROKEN = {
         "did you mean 'cost'?",
         ", figures=[Figure('cost', 'cots', better='lower')]",
     ),
+    **{
+        f"misspelt {key}": scorer(
+            "dict.fromkeys(['cost', 'sound'], [1] * len(batch.trials))",
+            "did you mean 'sound'?",
+            f", figures=[Figure('cost', 'cost', {key}={value})]",
+        )
+        for key, value in (
+            ("given", "'suond'"),
+            ("penalised_unless", "'suond'"),
+            ("extremes", "('sound', 'suond')"),
+        )
+    },
     "policy raises": policy("1 / 0", "'near' (rows.jsonl:1)"),
     "policy stops": policy("next(iter(()))", "StopIteration"),
     "policy exits": policy("__import__('sys').exit(0)", "SystemExit"),
@@ -334,3 +346,24 @@ def test_a_new_plugin_passes_its_test_installs_and_gates(navfit, navfit_process,
     write("navfit.toml", config('extra_policies = ["near_top"]'))
     result = navfit_process("run", "--json", env={"PYTHONPATH": str(tmp_path / "site")})
     assert result.tasks["t"]["sufficiency_failure_kind"] == "buried"
+
+
+def test_a_column_that_a_scorer_stops_giving_is_lost_evidence(write, navfit):
+    def giving(columns):
+        write("own.py", scorer(columns, "", ", figures=[Figure('size', 'size')]")[0])
+
+    write("rows.jsonl", [row("p")])
+    write("navfit.toml", 'plugins = ["own.py"]\n' + config('metrics = ["x"]'))
+    giving("{'size': [9]}")
+    assert navfit("accept").status == 0
+    giving("{}")
+    result = navfit("run")
+    assert result.status == 1 and "no longer measured: size" in result.out
+
+
+def test_a_figure_may_summarise_another_scorers_column(write, navfit):
+    write("own.py", scorer("{'size': [9]}", "", ", figures=[Figure('top', 'AP', 'max')]")[0])
+    write("rows.jsonl", [row("p")])
+    write("navfit.toml", 'plugins = ["own.py"]\n' + config('metrics = ["x", "AP"]'))
+    summary = navfit("run", "--json").suite["summary"]
+    assert (summary["size"], summary["top"]) == (9, 1)

@@ -86,6 +86,7 @@ def _readings(trial: Trial, settings: ActivationSettings) -> Mapping[str, Readin
 SCORER = Scorer(
     "activation",
     activation,
+    optional=True,
     evidence=[
         "readings",
         "possible_hedges",

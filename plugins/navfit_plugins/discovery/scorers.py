@@ -62,6 +62,7 @@ def _reciprocal_rank(reading: Reading) -> float | None:
 SCORER = Scorer(
     "discovery",
     discovery,
+    optional=True,
     evidence=["reading"],
     figures=[
         *(Figure(name, name, share=True) for name in ("recall", *RANKING)),

@@ -113,4 +113,6 @@ def navfit_loaders() -> Iterator[Loader]:
 
 @hookimpl
 def navfit_scorers() -> Iterator[Scorer]:
-    yield Scorer("transcript", transcript, figures=list(_figures()), evidence=["transcript"])
+    yield Scorer(
+        "transcript", transcript, figures=list(_figures()), evidence=["transcript"], optional=True
+    )
