@@ -13,7 +13,7 @@ from navfit_core.model.comparison import Change, ChangeKind
 from navfit_core.model.family import Family
 from navfit_core.model.report import SuiteReport
 from navfit_core.model.trial import Figure
-from navfit_core.results.columns import Flags, Indices, Results, results_of
+from navfit_core.results.columns import Flags, Floats, Indices, Results, results_of
 from navfit_core.results.findings import (
     EXEMPT,
     FAIL,
@@ -69,9 +69,13 @@ class _Sides:
     judgements: bool
 
     @cached_property
-    def gapped(self) -> list[str]:
-        """The measures that only some of a task's repeats have. Format 1 does not say."""
-        return [f.measure for f in self.figures if f.measure in self.new.gaps and self.old.detailed]
+    def gaps(self) -> dict[str, tuple[Floats, Floats]]:
+        """Both sides' gaps, for each measure that has some now. Format 1 does not say."""
+        return {
+            figure.measure: (self.old.gaps_in(figure.measure), self.new.gaps[figure.measure])
+            for figure in self.figures
+            if figure.measure in self.new.gaps and self.old.detailed
+        }
 
 
 def pair_tasks(
@@ -164,8 +168,8 @@ def _differing(sides: _Sides, pairs: Indices) -> Indices:
         differs |= np.isnan(was) != np.isnan(now)
         if figure.axis != "latency":  # timings always jitter
             differs |= np.abs(was - now) > NOISE
-    for measure in sides.gapped:
-        differs |= new.gaps[measure][at] > old.gaps_in(measure)[earlier]
+    for before, after in sides.gaps.values():
+        differs |= after[at] > before[earlier]
     chosen: Indices = at[differs]
     return chosen
 
@@ -281,8 +285,8 @@ def _lost(sides: _Sides, earlier: int, index: int, edit: _Edit | None) -> list[s
     ]
     lost += [
         f"{measure} in some repeats"
-        for measure in sides.gapped
-        if new.gaps[measure][index] > (old.gaps[measure][earlier] if measure in old.gaps else 0)
+        for measure, (before, after) in sides.gaps.items()
+        if after[index] > before[earlier]
         and _value(old, measure, earlier) is not None
         and not edited
     ]

@@ -11,7 +11,7 @@ import attrs
 from navfit_core.base.text import counted, listed
 from navfit_core.gate.bounds import ROUNDING
 from navfit_core.gate.changes import Pairing
-from navfit_core.gate.regressions import tolerance_of, untestable_falls
+from navfit_core.gate.regressions import deciding_difference, tolerance_of, untestable_falls
 from navfit_core.gate.unlabelled import Doubt, Doubts, doubts_of
 from navfit_core.model.comparison import Comparison, Difference
 from navfit_core.model.gate import Check
@@ -35,7 +35,8 @@ def allow_for_labels(
     if doubts := doubts_of(before, suite, labelling, pairing.pairs, pairing.comparable):
         if doubts.caveat:
             comparison = attrs.evolve(comparison, warnings=[*comparison.warnings, doubts.caveat])
-            return comparison, [_on_thin_labels(c, comparison, labelling.remedy) for c in checks]
+            deciding = deciding_difference(comparison)
+            return comparison, [_on_thin_labels(c, deciding, labelling.remedy) for c in checks]
         return _weighed(doubts, suite, comparison, checks, labelling.remedy)
     is_told = results_of(before).accepted or labelling.stance(before)
     if labelling.stance(suite) == "unknown" and not is_told:
@@ -44,9 +45,8 @@ def allow_for_labels(
     return comparison, list(checks)
 
 
-def _on_thin_labels(check: Check, comparison: Comparison, remedy: str) -> Check:
+def _on_thin_labels(check: Check, deciding: Difference | None, remedy: str) -> Check:
     """Labels that miss most of a change draw both sides level, so being level shows nothing."""
-    deciding = next((d for d in comparison.differences if d.figure == comparison.deciding), None)
     if deciding is None or check.name != f"significant:{deciding.figure}" or not check.passed:
         return check
     if deciding.outcome == "better" or not deciding.losses:

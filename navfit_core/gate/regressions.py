@@ -73,6 +73,10 @@ def tolerance_of(each: Difference, suite: SuiteReport) -> float | None:
     return None
 
 
+def deciding_difference(comparison: Comparison) -> Difference | None:
+    return next((d for d in comparison.differences if d.figure == comparison.deciding), None)
+
+
 def _went(each: Difference) -> str:
     before = "among failed tasks" if each.censored_before else shown_number(each.before)
     after = "among failed tasks" if each.censored_after else shown_number(each.after)
@@ -103,7 +107,7 @@ def _significance(suite: SuiteReport, comparison: Comparison) -> Iterator[Check]
         yield Check(f"significant:{each.figure}", False, words)
     if worse:
         return
-    deciding = next((d for d in comparison.differences if d.figure == comparison.deciding), None)
+    deciding = deciding_difference(comparison)
     if deciding is None or (deciding.difference is None and not deciding.censored_before):
         name = comparison.deciding or "no figure"
         problem = f"{name} cannot be compared with the baseline; run `navfit accept`"

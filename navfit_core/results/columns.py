@@ -371,12 +371,12 @@ class Repeats:
         """`at` has at least one repeat of every task."""
         each = self.picked(at)
         _, starts, counts = np.unique(self.tasks[at], return_index=True, return_counts=True)
-        with np.errstate(invalid="ignore"):
-            means = {
-                name: np.add.reduceat(np.nan_to_num(column), starts)
-                / np.add.reduceat(1.0 - np.isnan(column), starts)
-                for name, column in each.measures.items()
-            }
+        means, gaps = {}, {}
+        for name, column in each.measures.items():
+            known = np.add.reduceat(1.0 - np.isnan(column), starts)
+            with np.errstate(invalid="ignore"):
+                means[name] = np.add.reduceat(np.nan_to_num(column), starts) / known
+            gaps[name] = np.where(known > 0, (counts - known) / counts, 0)
         for name in self.totals & means.keys():
             total = np.add.reduceat(np.nan_to_num(each.measures[name]), starts)
             means[name] = np.where(np.isnan(means[name]), np.nan, total)
@@ -386,10 +386,6 @@ class Repeats:
             np.maximum.reduceat(each.latency, starts),
             means,
         )
-        gaps = {
-            name: np.add.reduceat(1.0 * np.isnan(column), starts) / counts * ~np.isnan(means[name])
-            for name, column in each.measures.items()
-        }
         calls = Calls(counts, each.latency == TIMEOUT, each.measures)
         return attrs.evolve(folded, gaps=gaps, calls=calls)
 

@@ -12,7 +12,7 @@ from navfit_plugins.route.gold.near_misses import as_passages, near_miss
 from navfit_plugins.route.gold.needs import TaskNeeds
 from navfit_plugins.route.gold.paths import locate
 from navfit_plugins.route.gold.spans import Span
-from navfit_plugins.route.model import Graded, RoutePacket, RouteTask, fits
+from navfit_plugins.route.model import Graded, RoutePacket, RouteTask, fits, judged_ids
 
 _NO_PACKET = RoutePacket()
 _RANKS_SHOWN = 20
@@ -82,9 +82,8 @@ def _ranks(trial: Trial) -> dict[str, int | None]:
     if own:
         return own.batch.ranks(own.task)
     expected = trial.task.expected_artifacts
-    judged = expected.grades if isinstance(expected, Graded) else expected
     ranks = trial.measures["judged_ranks"]
-    found = dict(compress(zip(judged, ranks, strict=True), ranks))
+    found = dict(compress(zip(judged_ids(expected), ranks, strict=True), ranks))
     return dict(zip(expected, map(found.get, expected), strict=True))
 
 

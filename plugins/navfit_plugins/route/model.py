@@ -1,6 +1,6 @@
 """What was wanted, and what the router returned."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import attrs
@@ -44,6 +44,11 @@ class Graded(tuple[str, ...]):
         graded = cls([id_ for id_, grade in grades.items() if grade >= 1])
         graded.grades = grades
         return graded
+
+
+def judged_ids(expected: Collection[str]) -> Collection[str]:
+    """The ids that have a label, relevant or not."""
+    return expected.grades if isinstance(expected, Graded) else expected
 
 
 class Judgements(Graded):

@@ -14,7 +14,7 @@ from navfit_plugins.inputs import peek
 from navfit_plugins.route.gold.prepare import corpus_of
 from navfit_plugins.route.labels.scoring import unlabelled
 from navfit_plugins.route.labels.sheet import COLUMNS, Entry, id_cell, read_sheet, text_cell
-from navfit_plugins.route.model import Graded, RoutePacket, RouteTask
+from navfit_plugins.route.model import RoutePacket, RouteTask, judged_ids
 from navfit_plugins.route.settings import RouteSettings
 
 # A spreadsheet's cell holds 32,767 characters.
@@ -107,9 +107,7 @@ def _entries(batch: Batch, depth: int) -> Iterator[Entry]:
 def _earlier_entries(batch: Batch, earlier: dict[str, set[str]]) -> Iterator[Entry]:
     corpus = corpus_of(batch)
     for task in (trial.task for trial in batch.trials if trial.task.task_id in earlier):
-        expected = task.expected_artifacts
-        labelled = expected.grades if isinstance(expected, Graded) else expected
-        for id_ in earlier[task.task_id].difference(labelled):
+        for id_ in earlier[task.task_id].difference(judged_ids(task.expected_artifacts)):
             doc = corpus and corpus.id_of(id_)
             yield _entry(task, id_, corpus.text(doc) if corpus and doc else "")
 
